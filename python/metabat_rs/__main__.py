@@ -1,0 +1,5 @@
+import sys
+
+from metabat_rs.cli import main
+
+sys.exit(main())

@@ -1,0 +1,25 @@
+"""The public names, which `metabat_rs` re-exports."""
+
+from metabat_rs.assembly import Assembly, read_assembly, tnf_matrix
+from metabat_rs.assignment import Reason
+from metabat_rs.binning import Binning, bin_contigs
+from metabat_rs.coverage import Coverage
+from metabat_rs.coverage.reading import read_coverage
+from metabat_rs.errors import InputError, MetabatError, OutputError, ParameterError
+from metabat_rs.jobs import show_progress
+
+__all__ = [
+    "Assembly",
+    "Binning",
+    "Coverage",
+    "InputError",
+    "MetabatError",
+    "OutputError",
+    "ParameterError",
+    "Reason",
+    "bin_contigs",
+    "read_assembly",
+    "read_coverage",
+    "show_progress",
+    "tnf_matrix",
+]

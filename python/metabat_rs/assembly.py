@@ -1,0 +1,107 @@
+"""An assembly's contigs and the features taken from them in one pass."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from metabat_rs import _core
+from metabat_rs.arrays import Counts, Doubles, Floats
+from metabat_rs.errors import ParameterError
+from metabat_rs.jobs import Job
+from metabat_rs.sources import Source, StrPath
+
+Contigs: TypeAlias = StrPath | Mapping[str, str | bytes] | Iterable[str | bytes]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Assembly:
+    """Contigs in FASTA order. The letters stay in `source`, which is read again to write bins."""
+
+    source: Source
+    names: list[str]
+    lengths: Counts
+    known_bases: Counts
+    """How many of each contig's letters are A, C, G or T."""
+    gc_bases: Counts
+    min_length: int
+    """Shorter contigs have no features."""
+    tnf: Floats | None = None
+    """One row of 136 for each contig in `rows`."""
+    marker_hits: NDArray[Any] | None = None
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def __repr__(self) -> str:
+        return f"<Assembly {self.source.name!r}: {len(self):,} contigs, {self.lengths.sum():,} bases>"
+
+    @property
+    def rows(self) -> Counts:
+        """The contigs that have features."""
+        return np.flatnonzero(self.lengths >= self.min_length)
+
+    @property
+    def gc(self) -> Doubles:
+        """The share of G and C among each contig's known bases."""
+        return self.gc_bases / np.maximum(self.known_bases, 1)
+
+    def write_fasta(
+        self,
+        groups: ArrayLike,
+        paths: Sequence[StrPath],
+        *,
+        width: int | None = None,
+        descriptions: bool = True,
+        gzip: bool = False,
+        threads: int | None = None,
+    ) -> None:
+        """Write contig i to `paths[groups[i]]`, or nowhere if that is negative.
+
+        Letters are kept as they came, and so are their lines unless `width` is given.
+        """
+        targets = np.ascontiguousarray(groups, np.int32)
+        if targets.shape != (len(self),) or targets.max(initial=-1) >= len(paths):
+            raise ParameterError("groups must hold one index into paths for each contig")
+        with Job(threads) as job:
+            _core.split_fasta(job, self, targets, paths, (width or None, descriptions, gzip))
+
+
+def read_assembly(
+    contigs: Contigs,
+    *,
+    min_length: int = 0,
+    tnf: bool = False,
+    markers: bool = False,
+    threads: int | None = None,
+) -> Assembly:
+    """Read a FASTA file, a mapping of names to sequences, or sequences (named contig_1, ...).
+
+    `tnf` and `markers` choose the features to take from contigs of at least `min_length`.
+    """
+    source = Source.rereadable(contigs) if isinstance(contigs, str | os.PathLike) else _in_memory(contigs)
+    with Job(threads) as job:
+        fields = _core.read_assembly(job, source, min_length, tnf, markers)
+    return Assembly(source=source, min_length=min_length, **fields)
+
+
+def tnf_matrix(contigs: Contigs, *, threads: int | None = None) -> Floats:
+    """Each contig's 136 canonical tetramer counts, alphabetically, scaled to unit Euclidean length."""
+    matrix = read_assembly(contigs, tnf=True, threads=threads).tnf
+    assert matrix is not None
+    return matrix
+
+
+def _in_memory(sequences: Mapping[str, str | bytes] | Iterable[str | bytes]) -> Source:
+    if not isinstance(sequences, Mapping):
+        sequences = {f"contig_{number}": letters for number, letters in enumerate(sequences, 1)}
+    parts: list[bytes] = []
+    for name, sequence in sequences.items():
+        letters = sequence.encode() if isinstance(sequence, str) else bytes(sequence)
+        if "\n" in name or "\r" in name or b">" in letters:
+            raise ParameterError(f"contig {name!r} has a line break in its name or '>' in its sequence")
+        parts += (b">", name.encode(), b"\n", letters, b"\n")
+    return Source("contigs", b"".join(parts))

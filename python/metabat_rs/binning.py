@@ -1,0 +1,124 @@
+"""The whole job: from contigs and coverage to bins."""
+
+import logging
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from metabat_rs import medoid, presets
+from metabat_rs.arrays import Codes, Counts, Floats, Labels
+from metabat_rs.assembly import Assembly, Contigs, read_assembly
+from metabat_rs.assignment import Reason
+from metabat_rs.coverage import Coverage
+from metabat_rs.coverage.reading import CoverageInput, read_coverage
+from metabat_rs.errors import ParameterError
+from metabat_rs.naming import file_stem, safe_name
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Binning:
+    """Arrays have one value for each contig, in FASTA order."""
+
+    name: str
+    assembly: Assembly
+    coverage: Coverage
+    labels: Labels
+    """Bins are numbered from 0 by falling size; -1 is unbinned."""
+    clusters: Labels
+    """`labels`, with the numbering carried on through the clusters under the minimum bin size."""
+    confidence: Floats
+    reasons: Codes
+    """A `Reason` for each contig."""
+    settings: dict[str, Any]
+
+    @property
+    def bin_names(self) -> list[str]:
+        return [f"{self.name}_bin_{label + 1:03}" for label in range(self.labels.max(initial=-1) + 1)]
+
+
+def bin_contigs(
+    contigs: Contigs,
+    coverage: CoverageInput = None,
+    *,
+    method: str = presets.DEFAULT_METHOD,
+    preset: str = presets.DEFAULT_PRESET,
+    min_contig: int | None = None,
+    min_seed_contig: int | None = None,
+    min_bin_size: int = presets.MIN_BIN_SIZE,
+    name: str | None = None,
+    threads: int | None = None,
+) -> Binning:
+    """Sort contigs into genomes.
+
+    Contigs under `min_contig` are left out. Those under `min_seed_contig` may join a bin but
+    cannot start one. Clusters under `min_bin_size` bases are not bins.
+    """
+    _require_choice("method", method, presets.METHODS)
+    _require_choice("preset", preset, presets.PRESETS)
+    min_contig = presets.MIN_CONTIG[method] if min_contig is None else min_contig
+    min_seed_contig = min_contig if min_seed_contig is None else min_seed_contig
+    if min(min_contig, min_seed_contig, min_bin_size) < 0:
+        raise ParameterError("the minimum contig length and bin size cannot be negative")
+    settings: dict[str, Any] = {
+        "preset": preset,
+        "min_seed_contig": min_seed_contig,
+        "min_bin_size": min_bin_size,
+    }
+
+    assembly = read_assembly(contigs, min_length=min_contig, tnf=True, markers=True, threads=threads)
+    depths = read_coverage(coverage, assembly, threads=threads)
+    reasons = _set_aside(assembly, depths)
+    usable = np.flatnonzero(reasons == Reason.BINNED)
+    assignment = medoid.assign(assembly, depths, usable, threads=threads, **settings)
+
+    clusters = np.full(len(assembly), -1, np.int32)
+    confidence = np.full(len(assembly), np.nan, np.float32)
+    clusters[usable], sizes = _number_by_size(assignment.clusters, assembly.lengths[usable])
+    labels = np.where(clusters < np.count_nonzero(sizes >= min_bin_size), clusters, np.int32(-1))
+    confidence[usable] = assignment.confidence
+    reasons[usable] = assignment.reasons
+    reasons[clusters >= 0] = Reason.SMALL_BIN
+    reasons[labels >= 0] = Reason.BINNED
+    _log_reasons(reasons, assembly.lengths)
+    return Binning(
+        name=safe_name(name or file_stem(assembly.source.name)),
+        assembly=assembly,
+        coverage=depths,
+        labels=labels,
+        clusters=clusters,
+        confidence=confidence,
+        reasons=reasons,
+        settings={"method": method, "min_contig": min_contig, **settings},
+    )
+
+
+def _require_choice(what: str, value: str, choices: tuple[str, ...]) -> None:
+    if value not in choices:
+        raise ParameterError(f"unknown {what} {value!r}; choose from {', '.join(choices)}")
+
+
+def _set_aside(assembly: Assembly, coverage: Coverage) -> Codes:
+    """The reasons that hold before any method runs."""
+    reasons = np.full(len(assembly), Reason.BINNED, np.uint8)
+    reasons[coverage.missing] = Reason.NO_COVERAGE
+    reasons[4 * assembly.known_bases <= assembly.lengths] = Reason.NO_SEQUENCE
+    reasons[assembly.lengths < assembly.min_length] = Reason.TOO_SHORT
+    return reasons
+
+
+def _number_by_size(clusters: Labels, lengths: Counts) -> tuple[Labels, Counts]:
+    """Renumber clusters by falling size, and return their sizes too."""
+    sizes = np.bincount(clusters + 1, lengths)[1:].astype(np.int64)
+    order = np.argsort(-sizes, kind="stable")
+    numbers = np.append(np.argsort(order), -1).astype(np.int32)
+    return numbers[clusters], sizes[sizes > 0]
+
+
+def _log_reasons(reasons: Codes, lengths: Counts) -> None:
+    counts, bases = np.bincount(reasons), np.bincount(reasons, lengths)
+    for reason in map(Reason, np.flatnonzero(counts)):
+        what = reason.name.lower() if reason == Reason.BINNED else f"set aside, {reason.name.lower()}"
+        log.info("%s: %s contigs, %s bases", what, f"{counts[reason]:,}", f"{bases[reason]:,.0f}")

@@ -1,0 +1,52 @@
+"""The `metabat-rs` command. Each subcommand is a module with `add_arguments(parser)` and `run(args)`."""
+
+import argparse
+import logging
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from metabat_rs import __version__
+from metabat_rs.errors import MetabatError, ParameterError
+
+# Only the chosen command's module is imported, which keeps the start quick.
+COMMANDS = {
+    "bin": "sort an assembly's contigs into genomes",
+}
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Return the exit status: 0, 1 for bad data, 2 for bad usage, 130 for an interrupt."""
+    # NumPy does no linear algebra for us, and its idle threads would not be bound by -t.
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("metabat_rs").setLevel(logging.INFO)
+    try:
+        return _dispatch(list(sys.argv[1:] if arguments is None else arguments))
+    except KeyboardInterrupt:
+        return _fail("interrupted", 130)
+    except MetabatError as error:
+        return _fail(str(error), 2 if isinstance(error, ParameterError) else 1)
+    except OSError as error:
+        return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error), 1)
+    except MemoryError:
+        return _fail("out of memory", 1)
+
+
+def _dispatch(arguments: list[str]) -> int:
+    parser = argparse.ArgumentParser(prog="metabat-rs", description="A fast metagenome binner.")
+    parser.add_argument("--version", action="version", version=f"metabat-rs {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        commands.add_parser(name, help=summary, description=summary)
+    name = parser.parse_args(arguments[:1]).command
+    module = import_module(f"metabat_rs.cli.{name}")
+    module.add_arguments(commands.choices[name])
+    module.run(commands.choices[name].parse_intermixed_args(arguments[1:]))
+    return 0
+
+
+def _fail(message: str, status: int) -> int:
+    print(f"metabat-rs: error: {message}", file=sys.stderr)
+    return status

@@ -1,0 +1,38 @@
+"""Each contig's depth in each sample."""
+
+from dataclasses import dataclass
+
+from metabat_rs.arrays import Counts, Flags, Floats
+
+
+@dataclass(frozen=True)
+class Sample:
+    name: str
+    source: str
+    """The file that the depths came from."""
+    computed: bool = False
+    """True if they were computed here, from alignments or reads, and not read from a table."""
+    has_variance: bool = True
+    """False if the source gave none, so that this sample's variances are estimates."""
+    reads: int | None = None
+    """All reads, mapped or not; None where the source does not tell."""
+    mapped_reads: int | None = None
+    kept_reads: int | None = None
+    """The reads that counted towards depth."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Coverage:
+    """`mean` and `variance` have a row for each contig and a column for each sample."""
+
+    contigs: list[str]
+    lengths: Counts | None
+    """None if no source gave them."""
+    samples: list[Sample]
+    mean: Floats
+    variance: Floats
+    missing: Flags
+    """The contigs that some source did not list; their depth there is 0."""
+
+    def __repr__(self) -> str:
+        return f"<Coverage: {len(self.contigs):,} contigs, {len(self.samples)} samples>"

@@ -1,0 +1,17 @@
+"""Names that every downstream tool accepts."""
+
+import re
+from pathlib import PurePath
+
+_SUFFIXES = re.compile(r"(\.(fa|fna|fas|fasta|fsa|contigs?))?(\.(gz|bgz|bz2|xz|zst))?$", re.IGNORECASE)
+
+
+def safe_name(text: str) -> str:
+    """Letters, digits and underscores, starting with a letter."""
+    name = re.sub(r"[^A-Za-z0-9_]+", "_", text).strip("_")[:200] or "assembly"
+    return name if name[0].isalpha() else f"S{name}"
+
+
+def file_stem(path: str) -> str:
+    """A FASTA file's name without its folder and its usual suffixes."""
+    return _SUFFIXES.sub("", PurePath(path).name, count=1)

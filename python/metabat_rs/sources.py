@@ -1,0 +1,42 @@
+"""Inputs as the core takes them: a file or bytes, with the name that messages use."""
+
+import os
+import shutil
+import tempfile
+import weakref
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Self, TypeAlias
+
+from metabat_rs.errors import InputError
+
+StrPath: TypeAlias = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    content: Path | bytes = field(repr=False)
+
+    @classmethod
+    def of(cls, path: StrPath) -> Self:
+        """A file to be read once; `-` is standard input."""
+        if os.fspath(path) == "-":
+            return cls("standard input", Path("/dev/stdin"))
+        return cls(os.fsencode(path).decode(errors="replace"), Path(path).absolute())
+
+    @classmethod
+    def rereadable(cls, path: StrPath) -> Self:
+        """A file to be read twice. A pipe is spooled to a file that lasts as long as the result."""
+        source = cls.of(path)
+        assert isinstance(source.content, Path)
+        if source.content.is_file():
+            return source
+        try:
+            with source.content.open("rb") as pipe, tempfile.NamedTemporaryFile(delete=False) as spool:
+                spooled = cls(source.name, Path(spool.name))
+                weakref.finalize(spooled, Path(spool.name).unlink, missing_ok=True)
+                shutil.copyfileobj(pipe, spool, 1 << 20)
+        except OSError as error:
+            raise InputError(f"{source.name}: {error.strerror}") from None
+        return spooled

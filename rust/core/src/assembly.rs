@@ -1,0 +1,101 @@
+//! The one pass over an assembly, which takes every feature as the FASTA streams by.
+
+use crate::composition::tetramers;
+use crate::io::chunks::{Chunk, Chunks};
+use crate::io::fasta;
+use crate::io::text::Source;
+use crate::markers::{Hit, Scanner};
+use crate::{Control, Result};
+
+pub const MAX_CONTIGS: usize = 200_000_000;
+
+/// Which features to take.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Wanted {
+    /// Shorter contigs get no features, only a name, a length and base counts.
+    pub min_length: usize,
+    pub tnf: bool,
+    pub markers: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Assembly {
+    /// Every name, each followed by a line feed.
+    pub names: String,
+    pub lengths: Vec<i64>,
+    /// How many letters are A, C, G or T.
+    pub known: Vec<i64>,
+    pub gc: Vec<i64>,
+    /// One row of [`tetramers::TETRAMERS`] for each contig of at least `min_length`.
+    pub tnf: Vec<f32>,
+    /// Each hit with its contig's number, in the contigs' order.
+    pub hits: Vec<(u32, Hit)>,
+}
+
+#[derive(Default)]
+struct Worker {
+    codes: Vec<u8>,
+    scanner: Scanner,
+    hits: Vec<Hit>,
+}
+
+pub fn read(source: Source, wanted: Wanted, control: &Control) -> Result<Assembly> {
+    let chunks = Chunks::open(source, fasta::FRAMING)?;
+    control.begin("reading contigs", chunks.size);
+    let mut assembly = Assembly::default();
+    chunks.process(
+        control,
+        Worker::default,
+        |worker, chunk| worker.describe(chunk, source.name, wanted),
+        |part| {
+            assembly.append(part);
+            if assembly.lengths.len() > MAX_CONTIGS {
+                return Err(source.error(format_args!("more contigs than the limit of {MAX_CONTIGS}")));
+            }
+            Ok(())
+        },
+    )?;
+    let mut seen = foldhash::HashSet::with_capacity_and_hasher(assembly.lengths.len(), <_>::default());
+    if let Some((row, name)) = assembly.names.lines().enumerate().find(|(_, name)| !seen.insert(*name)) {
+        return Err(source.error(format_args!("record {}: the contig name {name} is used twice", row + 1)));
+    }
+    Ok(assembly)
+}
+
+impl Worker {
+    fn describe(&mut self, chunk: &Chunk, file: &str, wanted: Wanted) -> Result<Assembly> {
+        let mut part = Assembly::default();
+        for (row, record) in fasta::records(chunk, file).enumerate() {
+            let record = record?;
+            let tally = record.codes(&mut self.codes)?;
+            part.names.push_str(record.name);
+            part.names.push('\n');
+            part.lengths.push(self.codes.len() as i64);
+            part.known.push(tally.known as i64);
+            part.gc.push(tally.gc as i64);
+            if self.codes.len() < wanted.min_length {
+                continue;
+            }
+            if wanted.tnf {
+                part.tnf.extend(tetramers::frequencies(&self.codes));
+            }
+            if wanted.markers {
+                self.scanner.scan(&self.codes, &mut self.hits);
+                part.hits.extend(self.hits.drain(..).map(|hit| (row as u32, hit)));
+            }
+        }
+        Ok(part)
+    }
+}
+
+impl Assembly {
+    fn append(&mut self, part: Assembly) {
+        let first = self.lengths.len() as u32;
+        self.hits.extend(part.hits.into_iter().map(|(row, hit)| (first + row, hit)));
+        self.names.push_str(&part.names);
+        self.lengths.extend(part.lengths);
+        self.known.extend(part.known);
+        self.gc.extend(part.gc);
+        self.tnf.extend(part.tnf);
+    }
+}

@@ -1,0 +1,3 @@
+//! What a contig's short words say about its genome.
+
+pub mod tetramers;

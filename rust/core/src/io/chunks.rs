@@ -1,0 +1,160 @@
+//! Cuts a stream at record boundaries without parsing it, so that workers can parse in parallel.
+
+use std::io::Read;
+use std::sync::Mutex;
+
+use rayon::prelude::*;
+
+use super::text::Source;
+use crate::{Control, Error, Result};
+
+const CHUNK_BYTES: usize = 1 << 20;
+const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
+
+/// How a format's records are told apart.
+#[derive(Clone, Copy)]
+pub struct Framing {
+    /// Given text that starts at a record and how much of it was searched before, returns where
+    /// its whole records end, if there is at least one.
+    pub cut: fn(&[u8], usize) -> Option<usize>,
+    pub max_record_bytes: usize,
+}
+
+/// Whole records.
+#[derive(Default)]
+pub struct Chunk {
+    pub text: Vec<u8>,
+    pub first_line: u64,
+}
+
+impl Chunk {
+    pub fn line_of(&self, offset: usize) -> u64 {
+        self.first_line + count_lines(&self.text[..offset])
+    }
+}
+
+fn count_lines(text: &[u8]) -> u64 {
+    memchr::memchr_iter(b'\n', text).count() as u64
+}
+
+pub struct Chunks<'a> {
+    name: &'a str,
+    reader: Box<dyn Read + Send + 'a>,
+    /// The length of the whole text, or 0 if it is unknown.
+    pub size: u64,
+    framing: Framing,
+    carried: Vec<u8>,
+    line: u64,
+    chunks_read: usize,
+    finished: bool,
+}
+
+impl<'a> Chunks<'a> {
+    pub fn open(source: Source<'a>, framing: Framing) -> Result<Self> {
+        let text = source.open()?;
+        Ok(Self {
+            name: source.name,
+            reader: text.reader,
+            size: text.size,
+            framing,
+            carried: Vec::new(),
+            line: 1,
+            chunks_read: 0,
+            finished: false,
+        })
+    }
+
+    /// Refills `chunk`; false at the end of the text.
+    pub fn read(&mut self, chunk: &mut Chunk, control: &Control) -> Result<bool> {
+        if self.finished {
+            return Ok(false);
+        }
+        chunk.text.clear();
+        chunk.text.append(&mut self.carried);
+        chunk.first_line = self.line;
+        // Stays set on the error paths, so that no other worker reads on.
+        self.finished = true;
+        loop {
+            let searched = chunk.text.len();
+            chunk.text.reserve(CHUNK_BYTES);
+            let read = self.reader.by_ref().take(CHUNK_BYTES as u64).read_to_end(&mut chunk.text);
+            let read = read.map_err(|cause| {
+                let line = chunk.line_of(chunk.text.len());
+                Error::at_line(self.name, line, format_args!("truncated or corrupt ({cause})"))
+            })?;
+            control.advance(read as u64)?;
+            if read < CHUNK_BYTES {
+                break;
+            }
+            if let Some(end) = (self.framing.cut)(&chunk.text, searched) {
+                self.carried.extend_from_slice(&chunk.text[end..]);
+                chunk.text.truncate(end);
+                self.finished = false;
+                break;
+            }
+            if chunk.text.len() > self.framing.max_record_bytes {
+                let limit = self.framing.max_record_bytes >> 20;
+                let cause = format_args!("a record is longer than the limit of {limit} MB");
+                return Err(Error::at_line(self.name, self.line, cause));
+            }
+        }
+        if self.chunks_read == 0 && chunk.text.starts_with(BYTE_ORDER_MARK) {
+            chunk.text.drain(..BYTE_ORDER_MARK.len());
+        }
+        self.chunks_read += 1;
+        self.line += count_lines(&chunk.text);
+        Ok(!chunk.text.is_empty())
+    }
+
+    /// Runs `work` on every chunk, on all threads, each with its own `state`, and hands the results
+    /// to `gather` in the stream's order. Of several errors the earliest is returned.
+    pub fn process<S, T: Send>(
+        self,
+        control: &Control,
+        state: impl Fn() -> S + Sync,
+        work: impl Fn(&mut S, &Chunk) -> Result<T> + Sync,
+        gather: impl FnMut(T) -> Result<()> + Send,
+    ) -> Result<()> {
+        let stream = Mutex::new((self, 0));
+        let ordered = Mutex::new(InOrder { next: 0, waiting: Vec::new(), gather, outcome: Ok(()) });
+        (0..rayon::current_num_threads()).into_par_iter().with_max_len(1).for_each(|_| {
+            let (mut state, mut chunk) = (state(), Chunk::default());
+            loop {
+                let (index, read) = {
+                    let (chunks, taken) = &mut *stream.lock().unwrap();
+                    *taken += 1;
+                    (*taken - 1, chunks.read(&mut chunk, control))
+                };
+                if matches!(read, Ok(false)) {
+                    break;
+                }
+                let result = read.and_then(|_| work(&mut state, &chunk));
+                if !ordered.lock().unwrap().accept(index, result) {
+                    break;
+                }
+            }
+        });
+        ordered.into_inner().unwrap().outcome
+    }
+}
+
+struct InOrder<T, G> {
+    next: usize,
+    waiting: Vec<(usize, Result<T>)>,
+    gather: G,
+    outcome: Result<()>,
+}
+
+impl<T, G: FnMut(T) -> Result<()>> InOrder<T, G> {
+    /// False once the job has failed.
+    fn accept(&mut self, index: usize, result: Result<T>) -> bool {
+        self.waiting.push((index, result));
+        while self.outcome.is_ok()
+            && let Some(due) = self.waiting.iter().position(|(index, _)| *index == self.next)
+        {
+            self.outcome = self.waiting.swap_remove(due).1.and_then(&mut self.gather);
+            self.next += 1;
+        }
+        self.outcome.is_ok()
+    }
+}

@@ -1,0 +1,131 @@
+//! Reads an assembly again and deals its contigs out to FASTA files.
+
+use std::fs::{File, OpenOptions};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use flate2::{Compression, write::GzEncoder};
+use rayon::prelude::*;
+
+use super::chunks::{Chunk, Chunks};
+use super::fasta::{self, Record};
+use super::text::Source;
+use crate::{Control, Error, Result};
+
+/// Chunks dealt out at once. Fixed, since each wave is one gzip member of a compressed file.
+const WAVE_CHUNKS: usize = 16;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Style {
+    /// Letters a line; `None` keeps the input's lines.
+    pub width: Option<usize>,
+    /// Keep the header's text after the name.
+    pub descriptions: bool,
+    pub gzip: bool,
+}
+
+/// What the first reading found, and where each contig goes.
+pub struct Plan<'a> {
+    pub names: &'a [&'a str],
+    pub lengths: &'a [i64],
+    /// For each contig an index into `paths`, or a negative number to leave it out.
+    pub groups: &'a [i32],
+    pub paths: &'a [PathBuf],
+}
+
+/// Creates every file of the plan, even one that gets no contig. Contigs keep their order.
+pub fn split(source: Source, plan: &Plan, style: Style, control: &Control) -> Result<()> {
+    let mut chunks = Chunks::open(source, fasta::FRAMING)?;
+    control.begin("writing bins", chunks.size);
+    plan.paths.par_iter().try_for_each(|path| create(path, style).map_err(|e| Error::output(path, e)))?;
+    let (mut current, mut next) = (Vec::new(), Vec::new());
+    let mut dealt = 0;
+    loop {
+        let (read, written) = rayon::join(
+            || read_wave(&mut chunks, &mut next, control),
+            || write_wave(source, &current, dealt, plan, style),
+        );
+        dealt += written?;
+        read?;
+        if next.is_empty() {
+            return if dealt == plan.names.len() { Ok(()) } else { Err(changed(source)) };
+        }
+        std::mem::swap(&mut current, &mut next);
+    }
+}
+
+fn changed(source: Source) -> Error {
+    source.error("the file has changed since it was binned")
+}
+
+fn create(path: &Path, style: Style) -> std::io::Result<()> {
+    let file = File::create(path)?;
+    if style.gzip {
+        // An empty member, so that a file without contigs is valid gzip too.
+        GzEncoder::new(file, Compression::fast()).finish()?;
+    }
+    Ok(())
+}
+
+fn read_wave(chunks: &mut Chunks, wave: &mut Vec<Chunk>, control: &Control) -> Result<()> {
+    wave.resize_with(WAVE_CHUNKS, Chunk::default);
+    let mut filled = 0;
+    while filled < WAVE_CHUNKS && chunks.read(&mut wave[filled], control)? {
+        filled += 1;
+    }
+    wave.truncate(filled);
+    Ok(())
+}
+
+/// Returns how many contigs the wave held.
+fn write_wave(source: Source, wave: &[Chunk], first: usize, plan: &Plan, style: Style) -> Result<usize> {
+    let records: Vec<Record> =
+        wave.par_iter().flat_map_iter(|chunk| fasta::records(chunk, source.name)).collect::<Result<_>>()?;
+    let rows = first..first + records.len();
+    let same_names = |names: &[&str]| records.iter().zip(names).all(|(record, name)| record.name == *name);
+    if !plan.names.get(rows.clone()).is_some_and(same_names) {
+        return Err(changed(source));
+    }
+    let mut wanted: Vec<usize> = rows.filter(|&row| plan.groups[row] >= 0).collect();
+    wanted.sort_by_key(|&row| plan.groups[row]);
+    let by_group = wanted.par_chunk_by(|&a, &b| plan.groups[a] == plan.groups[b]);
+    by_group.try_for_each_init(Vec::new, |text, rows| {
+        text.clear();
+        for &row in rows {
+            if format(&records[row - first], style, text) as i64 != plan.lengths[row] {
+                return Err(changed(source));
+            }
+        }
+        let path = &plan.paths[plan.groups[rows[0]] as usize];
+        append(path, text, style).map_err(|cause| Error::output(path, cause))
+    })?;
+    Ok(records.len())
+}
+
+/// Returns the number of letters written.
+fn format(record: &Record, style: Style, text: &mut Vec<u8>) -> usize {
+    text.push(b'>');
+    text.extend_from_slice(if style.descriptions { record.header } else { record.name.as_bytes() });
+    text.push(b'\n');
+    let write_line = |line: &[u8]| {
+        text.extend_from_slice(line);
+        text.push(b'\n');
+        line.len()
+    };
+    let Some(width) = style.width else { return record.lines().map(write_line).sum() };
+    let mut letters = Vec::new();
+    record.letters(&mut letters);
+    letters.chunks(width).map(write_line).sum()
+}
+
+/// Opens the file anew each time, since there may be more bins than file descriptors.
+fn append(path: &Path, text: &[u8], style: Style) -> std::io::Result<()> {
+    let mut file = OpenOptions::new().append(true).open(path)?;
+    if !style.gzip {
+        return file.write_all(text);
+    }
+    let mut compressor = libdeflater::Compressor::new(libdeflater::CompressionLvl::fastest());
+    let mut packed = vec![0; compressor.gzip_compress_bound(text.len())];
+    let size = compressor.gzip_compress(text, &mut packed).expect("the buffer has the bound's size");
+    file.write_all(&packed[..size])
+}

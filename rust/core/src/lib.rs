@@ -1,0 +1,15 @@
+//! The computing core of metabat_rs: every loop over bases, reads or contigs.
+//!
+//! Parallel work runs on the caller's rayon pool and gives the same result at any thread count.
+
+pub mod assembly;
+pub mod composition;
+pub mod control;
+pub mod error;
+pub mod io;
+pub mod markers;
+pub mod random;
+pub mod simd;
+
+pub use control::Control;
+pub use error::{Error, Result};

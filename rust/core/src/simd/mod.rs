@@ -1,0 +1,50 @@
+//! Instruction sets chosen at run time, and the only home of unsafe code.
+//!
+//! Every level gives the same bits: kernels spell out their lanes and never fuse a multiply with
+//! an add. `METABAT_RS_SIMD=baseline` turns the wider instructions off.
+#![allow(unsafe_code)]
+
+use std::sync::LazyLock;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Level {
+    /// What every CPU of the target has: SSE2 on x86-64, NEON on Arm.
+    Baseline,
+    Avx2,
+}
+
+static LEVEL: LazyLock<Level> = LazyLock::new(|| {
+    let capped = std::env::var("METABAT_RS_SIMD").is_ok_and(|level| level == "baseline");
+    if !capped && has_avx2() { Level::Avx2 } else { Level::Baseline }
+});
+
+fn has_avx2() -> bool {
+    #[cfg(target_arch = "x86_64")]
+    return is_x86_feature_detected!("avx2")
+        && is_x86_feature_detected!("bmi1")
+        && is_x86_feature_detected!("bmi2")
+        && is_x86_feature_detected!("lzcnt")
+        && is_x86_feature_detected!("popcnt");
+    #[cfg(not(target_arch = "x86_64"))]
+    false
+}
+
+pub fn level() -> Level {
+    *LEVEL
+}
+
+/// Runs `kernel` compiled for the best level. Only code that is inlined into it gains, so mark the
+/// closure and what it calls `#[inline(always)]`.
+#[inline]
+pub fn dispatch<R>(kernel: impl FnOnce() -> R) -> R {
+    #[cfg(target_arch = "x86_64")]
+    if level() == Level::Avx2 {
+        #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,popcnt")]
+        fn with_avx2<R>(kernel: impl FnOnce() -> R) -> R {
+            kernel()
+        }
+        // SAFETY: `level` has seen that the CPU has these features.
+        return unsafe { with_avx2(kernel) };
+    }
+    kernel()
+}

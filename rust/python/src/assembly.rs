@@ -1,0 +1,69 @@
+//! Reading an assembly, and writing its contigs out again.
+
+use std::path::PathBuf;
+
+use metabat_core::assembly::{self, Wanted};
+use metabat_core::composition::tetramers::TETRAMERS;
+use metabat_core::io::split::{self, Plan, Style};
+use numpy::{IntoPyArray, PyReadonlyArray1};
+use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedStr;
+use pyo3::types::{PyDict, PyList};
+
+use crate::convert::{PySource, borrow_names, matrix};
+use crate::job::Job;
+use crate::markers::hits_to_python;
+
+/// Returns the fields of Python's `Assembly`.
+#[pyfunction]
+fn read_assembly(
+    py: Python<'_>,
+    job: Job,
+    source: PySource,
+    min_length: usize,
+    tnf: bool,
+    markers: bool,
+) -> PyResult<Bound<'_, PyDict>> {
+    let wanted = Wanted { min_length, tnf, markers };
+    let found = job.run(py, |control| assembly::read(source.borrow(), wanted, control))?;
+    let fields = PyDict::new(py);
+    fields.set_item("names", PyList::new(py, found.names.lines().collect::<Vec<_>>())?)?;
+    fields.set_item("lengths", found.lengths.into_pyarray(py))?;
+    fields.set_item("known_bases", found.known.into_pyarray(py))?;
+    fields.set_item("gc_bases", found.gc.into_pyarray(py))?;
+    if tnf {
+        fields.set_item("tnf", matrix(py, found.tnf, TETRAMERS)?)?;
+    }
+    if markers {
+        fields.set_item("marker_hits", hits_to_python(py, &found.hits)?)?;
+    }
+    Ok(fields)
+}
+
+#[derive(FromPyObject)]
+struct Contigs<'py> {
+    source: PySource,
+    names: Vec<PyBackedStr>,
+    lengths: PyReadonlyArray1<'py, i64>,
+}
+
+#[pyfunction]
+fn split_fasta(
+    py: Python,
+    job: Job,
+    assembly: Contigs,
+    groups: PyReadonlyArray1<i32>,
+    paths: Vec<PathBuf>,
+    style: (Option<usize>, bool, bool),
+) -> PyResult<()> {
+    let names = borrow_names(&assembly.names);
+    let lengths = assembly.lengths.as_slice()?;
+    let plan = Plan { names: &names, lengths, groups: groups.as_slice()?, paths: &paths };
+    let (source, (width, descriptions, gzip)) = (assembly.source.borrow(), style);
+    job.run(py, |control| split::split(source, &plan, Style { width, descriptions, gzip }, control))
+}
+
+pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(read_assembly, module)?)?;
+    module.add_function(wrap_pyfunction!(split_fasta, module)?)
+}

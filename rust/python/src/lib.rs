@@ -1,0 +1,16 @@
+//! The `_core` module: converts arguments, releases the GIL and maps errors. No science.
+
+use pyo3::prelude::*;
+
+mod assembly;
+mod convert;
+mod job;
+mod markers;
+
+#[pymodule]
+fn _core(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    job::register(module)?;
+    assembly::register(module)?;
+    Ok(())
+}

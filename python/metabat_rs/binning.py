@@ -119,6 +119,6 @@ def _number_by_size(clusters: Labels, lengths: Counts) -> tuple[Labels, Counts]:
 
 def _log_reasons(reasons: Codes, lengths: Counts) -> None:
     counts, bases = np.bincount(reasons), np.bincount(reasons, lengths)
-    for reason in map(Reason, np.flatnonzero(counts)):
+    for reason in map(Reason, np.flatnonzero(counts).tolist()):
         what = reason.name.lower() if reason == Reason.BINNED else f"set aside, {reason.name.lower()}"
         log.info("%s: %s contigs, %s bases", what, f"{counts[reason]:,}", f"{bases[reason]:,.0f}")

@@ -1,7 +1,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from metabat_rs.arrays import Labels
+from metabat_rs.arrays import Counts, Flags, Floats, Labels
 from metabat_rs.assembly import Assembly
 from metabat_rs.jobs import Job
 from metabat_rs.sources import Source, StrPath
@@ -25,6 +25,18 @@ def split_fasta(
 # Markers
 
 # Depth tables
+MAX_DEPTH: float
+MAX_VARIANCE: float
+MAX_SAMPLES: int
+
+def read_depth_tables(job: Job, sources: Sequence[Source]) -> list[dict[str, Any]]: ...
+def locate_names(job: Job, wanted: str, listed: str) -> Labels: ...
+def join_columns(
+    job: Job, blocks: list[tuple[Floats | None, int, Labels | None]], joined: Floats
+) -> None: ...
+def write_depth_table(
+    job: Job, path: StrPath, header: str, rows: tuple[list[str], Counts | None, Floats, Floats | None, Flags]
+) -> None: ...
 
 # Depth from alignments
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from metabat_rs.arrays import Counts, Flags, Floats
+from metabat_rs.sources import StrPath
 
 
 @dataclass(frozen=True)
@@ -36,3 +37,13 @@ class Coverage:
 
     def __repr__(self) -> str:
         return f"<Coverage: {len(self.contigs):,} contigs, {len(self.samples)} samples>"
+
+    def write(self, path: StrPath, variance: bool = True, *, threads: int | None = None) -> None:
+        """Write MetaBAT's depth table, with six significant digits; `-` is standard output.
+
+        Without lengths, the columns of lengths and totals are left out, which is VAMB's layout.
+        A contig that no source listed gets no row.
+        """
+        from metabat_rs.coverage.tables import write_table
+
+        write_table(self, path, variance, threads)

@@ -1,17 +1,58 @@
 """Gathers coverage from any mix of sources, joined by contig name."""
 
-from collections.abc import Sequence
-from typing import TypeAlias
+import os
+from collections.abc import Iterable
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
 
 from metabat_rs.assembly import Assembly
 from metabat_rs.coverage import Coverage
-from metabat_rs.sources import StrPath
+from metabat_rs.coverage.columns import Columns, name_lines
+from metabat_rs.coverage.joining import join
+from metabat_rs.coverage.tables import read_tables
+from metabat_rs.errors import ParameterError
+from metabat_rs.sources import Source, StrPath
 
-CoverageInput: TypeAlias = StrPath | Sequence[StrPath] | Coverage | None
+CoverageSource: TypeAlias = StrPath | Coverage | NDArray[Any] | tuple[NDArray[Any], NDArray[Any]]
+CoverageInput: TypeAlias = CoverageSource | Iterable[CoverageSource] | None
 
 
 def read_coverage(
     sources: CoverageInput, assembly: Assembly | None = None, *, threads: int | None = None
 ) -> Coverage:
-    """With an assembly, the result has its contigs in its order."""
-    raise NotImplementedError
+    """Join one source or a list of them; with an assembly, the result has its contigs in its order.
+
+    A source is a depth table, a `Coverage`, an array of mean depths (contigs x samples, in FASTA
+    order) or a tuple of two such arrays, the means and the variances.
+    """
+    listed = _listed(sources)
+    files = {at: Source.of(item) for at, item in enumerate(listed) if isinstance(item, str | os.PathLike)}
+    parts = {at: _in_memory(item, assembly) for at, item in enumerate(listed) if at not in files}
+    parts.update(zip(files, read_tables(list(files.values()), threads), strict=True))
+    return join([parts[at] for at in sorted(parts)], assembly, threads)
+
+
+def _is_pair(item: object) -> bool:
+    return isinstance(item, tuple) and len(item) == 2 and all(isinstance(half, np.ndarray) for half in item)
+
+
+def _listed(sources: Any) -> list[Any]:
+    if sources is None:
+        return []
+    is_one = isinstance(sources, str | bytes) or hasattr(sources, "__array__") or _is_pair(sources)
+    return [sources] if is_one or not isinstance(sources, Iterable) else list(sources)
+
+
+def _in_memory(item: Any, assembly: Assembly | None) -> Columns:
+    if isinstance(item, Coverage):
+        return Columns.of_coverage(item)
+    if not (isinstance(item, np.ndarray) or _is_pair(item)):
+        raise ParameterError(
+            f"coverage must be a path, a Coverage or a NumPy array, not {type(item).__name__}"
+        )
+    if assembly is None:
+        raise ParameterError("an array of depths has no contig names, so it needs the assembly")
+    mean, variance = item if _is_pair(item) else (item, None)
+    return Columns.of_arrays(mean, variance, name_lines(assembly.names))

@@ -8,6 +8,7 @@ pub mod control;
 pub mod error;
 pub mod io;
 pub mod markers;
+pub mod names;
 pub mod random;
 pub mod simd;
 

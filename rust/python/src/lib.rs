@@ -6,11 +6,13 @@ mod assembly;
 mod convert;
 mod job;
 mod markers;
+mod tables;
 
 #[pymodule]
 fn _core(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     job::register(module)?;
     assembly::register(module)?;
+    tables::register(module)?;
     Ok(())
 }

@@ -2,6 +2,8 @@
 
 pub mod bases;
 pub mod chunks;
+pub mod depth_table;
 pub mod fasta;
+pub mod rows;
 pub mod split;
 pub mod text;

@@ -1,0 +1,182 @@
+"""Joins coverage sources by contig name, and refuses those of another assembly."""
+
+import logging
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from metabat_rs import _core
+from metabat_rs.arrays import Counts, Flags, Floats, Labels
+from metabat_rs.assembly import Assembly
+from metabat_rs.coverage import Coverage, Sample
+from metabat_rs.coverage.columns import Columns, name_lines
+from metabat_rs.errors import InputError
+from metabat_rs.jobs import Job
+
+log = logging.getLogger(__name__)
+
+EXCESS_SPREAD = 0.2
+"""How far depth strays along a contig beyond Poisson noise, as a share of its mean."""
+_ROWS_AT_ONCE = 1 << 10
+_UNKNOWN = -1
+
+
+@dataclass(eq=False)
+class _Contigs:
+    """The rows of the result."""
+
+    origin: str
+    names: list[str]
+    lines: str
+    lengths: Counts
+    shortest_wanted: int = 0
+
+
+def join(parts: list[Columns], assembly: Assembly | None, threads: int | None) -> Coverage:
+    """Rows follow the assembly, or else the order in which the sources first name them."""
+    width = sum(len(part.samples) for part in parts)
+    if width > _core.MAX_SAMPLES:
+        raise InputError(f"{width:,} samples are more than the limit of {_core.MAX_SAMPLES:,}")
+    with Job(threads) as job:
+        contigs = _union(parts, job) if assembly is None else _of_assembly(assembly)
+        located = {id(part.names): part.names for part in parts}
+        positions = {key: _locate(contigs, names, job) for key, names in located.items()}
+        rows = [positions[id(part.names)] for part in parts]
+        missing = np.zeros(len(contigs.names), np.bool_)
+        for part, found in zip(parts, rows, strict=True):
+            missing |= _compare(part, found, contigs)
+        mean = _side_by_side([part.mean for part in parts], parts, rows, len(missing), job)
+        variance = _side_by_side([part.variance for part in parts], parts, rows, len(missing), job)
+    samples = [sample for part in parts for sample in part.samples]
+    has_depth = _any_by_column(mean)
+    lacking = has_depth & ~_any_by_column(variance)
+    # Alignments really can give no variance: every base of a contig has the same depth.
+    lacking &= np.array([not sample.computed for sample in samples], np.bool_)
+    if lacking.any():
+        variance = variance.copy() if any(part.borrowed for part in parts[:1]) else variance
+        _estimate(variance, mean, lacking)
+        log.info("estimating the variances of %d of %d samples from their means", lacking.sum(), width)
+    given = [part.variance is not None for part in parts for _ in part.samples] & ~lacking if width else []
+    samples = [
+        sample if has else replace(sample, has_variance=False)
+        for sample, has in zip(samples, given, strict=True)
+    ]
+    if len(missing):
+        _warn_of_empty(samples, has_depth)
+    lengths = None if (contigs.lengths == _UNKNOWN).any() else contigs.lengths
+    return Coverage(contigs.names, lengths, samples, mean, variance, missing)
+
+
+def _of_assembly(assembly: Assembly) -> _Contigs:
+    lines = name_lines(assembly.names)
+    return _Contigs(assembly.source.name, assembly.names, lines, assembly.lengths, assembly.min_length)
+
+
+def _union(parts: list[Columns], job: Job) -> _Contigs:
+    lines = parts[0].names if parts else ""
+    for part in parts:
+        if part.names != lines:
+            is_new = _core.locate_names(job, part.names, lines) < 0
+            if is_new.size and is_new.all() and lines:
+                raise _no_match(part, parts[0].origin, lines)
+            if is_new.any():
+                lines += name_lines(np.array(part.names.split("\n")[:-1], object)[is_new].tolist())
+    names = lines.split("\n")[:-1]
+    origin = parts[0].origin if len(parts) == 2 else "the other coverage files"
+    return _Contigs(origin, names, lines, np.full(len(names), _UNKNOWN, np.int64))
+
+
+def _locate(contigs: _Contigs, names: str, job: Job) -> Labels | None:
+    """Each contig's row among `names`, or -1; None if they are the same list."""
+    return None if names == contigs.lines else _core.locate_names(job, contigs.lines, names)
+
+
+def _no_match(part: Columns, other: str, other_names: str) -> InputError:
+    ours, theirs = (names[: names.find("\n")] for names in (part.names, other_names))
+    return InputError(
+        f"{part.origin}: none of its contigs is in {other}: "
+        f"it has names such as {ours!r}, and the other such as {theirs!r}"
+    )
+
+
+def _compare(part: Columns, rows: Labels | None, contigs: _Contigs) -> Flags:
+    """Check a source against the contigs, and return which of them it lacks."""
+    found = np.arange(len(contigs.names), dtype=np.int32) if rows is None else rows
+    lacks = found < 0
+    listed = np.flatnonzero(~lacks)
+    if lacks.size and not listed.size:
+        raise _no_match(part, contigs.origin, contigs.lines)
+    if part.lengths is not None:
+        _check_lengths(part.origin, part.lengths[found[listed]], listed, contigs)
+    if part.ends_abruptly and lacks.any():
+        _check_end(part.origin, listed, contigs)
+    if extra := len(part.mean) - len(listed):
+        log.warning(
+            "%s: ignoring %s rows of contigs that are not in %s", part.origin, f"{extra:,}", contigs.origin
+        )
+    is_wanted = (contigs.lengths >= contigs.shortest_wanted) | (contigs.lengths == _UNKNOWN)
+    if (absent := np.flatnonzero(lacks & is_wanted)).size:
+        example = contigs.names[absent[0]]
+        log.warning("%s: no row for %s contigs, such as %s", part.origin, f"{absent.size:,}", example)
+    if part.missing is not None:
+        lacks[listed] = part.missing[found[listed]]
+    return lacks
+
+
+def _check_lengths(origin: str, stated: Counts, listed: Counts, contigs: _Contigs) -> None:
+    known = contigs.lengths[listed]
+    for at in np.flatnonzero((stated != known) & (known != _UNKNOWN)).tolist():
+        # MetaBAT prints a length as a 32-bit float with six digits.
+        pair = (int(stated[at]), int(known[at]))
+        if not any(float(f"{kind(a):g}") == b for a, b in (pair, pair[::-1]) for kind in (float, np.float32)):
+            raise InputError(
+                f"{origin}: contig {contigs.names[listed[at]]} has length {pair[0]} here but {pair[1]} in "
+                f"{contigs.origin}; were they made from the same assembly?"
+            )
+    if (known == _UNKNOWN).any():
+        contigs.lengths[listed] = np.where(known == _UNKNOWN, stated, known)
+
+
+def _check_end(origin: str, listed: Counts, contigs: _Contigs) -> None:
+    """A table that stops within a line, with contigs like its own still to come, was cut."""
+    later = contigs.lengths[listed[-1] + 1 :]
+    if np.count_nonzero(later >= contigs.lengths[listed].min()) > 1:
+        raise InputError(
+            f"{origin}: looks truncated: its last line has no line end, and it has no row for the "
+            f"{later.size:,} contigs after {contigs.names[listed[-1]]}"
+        )
+
+
+def _side_by_side(
+    matrices: list[Floats | None], parts: list[Columns], rows: list[Labels | None], height: int, job: Job
+) -> Floats:
+    if len(parts) == 1 and rows[0] is None and matrices[0] is not None:
+        return matrices[0]
+    widths = [len(part.samples) for part in parts]
+    joined = np.zeros((height, sum(widths)), np.float32)
+    if any(matrix is not None for matrix in matrices):
+        _core.join_columns(job, list(zip(matrices, widths, rows, strict=True)), joined)
+    return joined
+
+
+def _any_by_column(matrix: Floats) -> Flags:
+    """Mostly the first rows settle it."""
+    found = np.zeros(matrix.shape[1], np.bool_)
+    for first in range(0, len(matrix), _ROWS_AT_ONCE):
+        found |= matrix[first : first + _ROWS_AT_ONCE].max(axis=0) > 0
+        if found.all():
+            break
+    return found
+
+
+def _estimate(variance: Floats, mean: Floats, lacking: Flags) -> None:
+    for first in range(0, len(mean), _ROWS_AT_ONCE):
+        block = mean[first : first + _ROWS_AT_ONCE]
+        estimate = block + np.square(np.float32(EXCESS_SPREAD) * block)
+        np.copyto(variance[first : first + _ROWS_AT_ONCE], estimate, where=lacking)
+
+
+def _warn_of_empty(samples: list[Sample], has_depth: Flags) -> None:
+    if empty := [sample.name for sample, has in zip(samples, has_depth, strict=True) if not has]:
+        shown = ", ".join(empty[:5]) + (", ..." if len(empty) > 5 else "")
+        log.warning("every depth is zero in %d of %d samples: %s", len(empty), len(samples), shown)

@@ -1,0 +1,106 @@
+//! Tables of each contig's depth in each sample, as the usual tools write them.
+
+mod layout;
+mod numbers;
+mod parse;
+pub mod write;
+
+use self::layout::Layout;
+use self::parse::{Parser, Part};
+use super::chunks::{Chunk, Chunks};
+use super::rows;
+use super::text::Source;
+use crate::assembly::MAX_CONTIGS;
+use crate::{Control, Result, names};
+
+pub const MAX_SAMPLES: usize = 100_000;
+pub const MAX_DEPTH: f32 = 1e9;
+pub const MAX_VARIANCE: f32 = 1e18;
+
+#[derive(Debug, Default)]
+pub struct Table {
+    /// Every contig's name, each followed by a line feed.
+    pub names: String,
+    /// Empty if the table gives none.
+    pub lengths: Vec<i64>,
+    /// A sample's name is empty if the table gives none.
+    pub samples: Vec<String>,
+    /// A row for each contig and a column for each sample.
+    pub mean: Vec<f32>,
+    /// Empty if the table gives none; 0 in a sample that lacks them.
+    pub variance: Vec<f32>,
+    /// The last line has no line end, which is how a cut file looks.
+    pub ends_abruptly: bool,
+}
+
+pub fn read(source: Source, control: &Control) -> Result<Table> {
+    let mut chunks = Chunks::open(source, rows::FRAMING)?;
+    let mut opening = Chunk::default();
+    chunks.read(&mut opening, control)?;
+    let layout = Layout::detect(&opening, source)?;
+    let mut whole = Parser::new(&layout, source.name).parse(&opening)?;
+    chunks.process(
+        control,
+        || Parser::new(&layout, source.name),
+        Parser::parse,
+        |part| {
+            if whole.lines.len() + part.lines.len() > MAX_CONTIGS {
+                return Err(source.error(format_args!("more rows than the limit of {MAX_CONTIGS}")));
+            }
+            whole.append(part).map_err(|_| source.error("the table does not fit in memory"))
+        },
+    )?;
+    if whole.lines.is_empty() {
+        return Err(source.error("the table has a header but no rows"));
+    }
+    if layout.sample_column.is_some() {
+        return widen(&whole, source);
+    }
+    if let Some((row, name)) = names::first_repeat(&whole.table.names) {
+        return Err(repeated(source, whole.lines[row], name));
+    }
+    Ok(Table { samples: layout.samples, ..whole.table })
+}
+
+fn repeated(source: Source, line: u64, contig: &str) -> crate::Error {
+    crate::Error::at_line(source.name, line, format_args!("the contig {contig} is listed twice"))
+}
+
+/// Turns a row for each sample and contig into a row for each contig. Absent pairs have no depth.
+fn widen(long: &Part, source: Source) -> Result<Table> {
+    let (contig_numbers, contigs) = names::number(&long.table.names);
+    let (sample_numbers, samples) = names::number(&long.row_samples);
+    if samples.len() > MAX_SAMPLES {
+        return Err(source.error(format_args!("more samples than the limit of {MAX_SAMPLES}")));
+    }
+    let filled = |given: &[f32], value: f32| {
+        let cells = if given.is_empty() { 0 } else { contigs.len() * samples.len() };
+        let mut matrix = Vec::new();
+        matrix.try_reserve_exact(cells).map_err(|_| source.error("the table does not fit in memory"))?;
+        matrix.resize(cells, value);
+        Result::Ok(matrix)
+    };
+    const UNSET: f32 = -1.0;
+    let mut wide = Table {
+        names: contigs.iter().flat_map(|name| [name, "\n"]).collect(),
+        lengths: vec![0; long.table.lengths.len().min(contigs.len())],
+        samples: samples.iter().map(|&name| name.into()).collect(),
+        mean: filled(&long.table.mean, UNSET)?,
+        variance: filled(&long.table.variance, 0.0)?,
+        ends_abruptly: long.table.ends_abruptly,
+    };
+    for (row, (&contig, &sample)) in contig_numbers.iter().zip(&sample_numbers).enumerate() {
+        let cell = contig * samples.len() + sample;
+        if std::mem::replace(&mut wide.mean[cell], long.table.mean[row]) != UNSET {
+            return Err(repeated(source, long.lines[row], contigs[contig]));
+        }
+        if let Some(&variance) = long.table.variance.get(row) {
+            wide.variance[cell] = variance;
+        }
+        if let Some(&length) = long.table.lengths.get(row) {
+            wide.lengths[contig] = length;
+        }
+    }
+    wide.mean.iter_mut().for_each(|mean| *mean = mean.max(0.0));
+    Ok(wide)
+}

@@ -7,17 +7,35 @@ from metabat_rs.coverage import Coverage
 from metabat_rs.coverage.reading import read_coverage
 from metabat_rs.errors import InputError, MetabatError, OutputError, ParameterError
 from metabat_rs.jobs import show_progress
+from metabat_rs.quality import (
+    Assessment,
+    MarkerFamily,
+    MarkerHit,
+    Quality,
+    assess,
+    estimate_quality,
+    find_markers,
+    marker_families,
+)
 
 __all__ = [
     "Assembly",
+    "Assessment",
     "Binning",
     "Coverage",
     "InputError",
+    "MarkerFamily",
+    "MarkerHit",
     "MetabatError",
     "OutputError",
     "ParameterError",
+    "Quality",
     "Reason",
+    "assess",
     "bin_contigs",
+    "estimate_quality",
+    "find_markers",
+    "marker_families",
     "read_assembly",
     "read_coverage",
     "show_progress",

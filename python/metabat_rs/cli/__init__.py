@@ -13,6 +13,7 @@ from metabat_rs.errors import MetabatError, ParameterError
 # Only the chosen command's module is imported, which keeps the start quick.
 COMMANDS = {
     "bin": "sort an assembly's contigs into genomes",
+    "assess": "estimate the completeness and contamination of bins",
 }
 
 

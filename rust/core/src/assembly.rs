@@ -40,6 +40,9 @@ struct Worker {
 }
 
 pub fn read(source: Source, wanted: Wanted, control: &Control) -> Result<Assembly> {
+    if wanted.markers {
+        crate::markers::load()?;
+    }
     let chunks = Chunks::open(source, fasta::FRAMING)?;
     control.begin("reading contigs", chunks.size);
     let mut assembly = Assembly::default();

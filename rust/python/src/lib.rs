@@ -12,6 +12,7 @@ mod tables;
 fn _core(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     job::register(module)?;
+    markers::register(module)?;
     assembly::register(module)?;
     tables::register(module)?;
     Ok(())

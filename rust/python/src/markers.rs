@@ -1,8 +1,117 @@
-//! Marker hits as NumPy arrays.
+//! Marker hits as NumPy records, and the quality of bins from them.
 
-use metabat_core::markers::Hit;
+use metabat_core::io::bases;
+use metabat_core::markers::{self, Hit, Model, Part, Scanner};
+use numpy::PyReadonlyArray1;
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedBytes;
+use pyo3::types::PyByteArray;
 
-pub fn hits_to_python<'py>(py: Python<'py>, _hits: &[(u32, Hit)]) -> PyResult<Bound<'py, PyAny>> {
-    Ok(py.None().into_bound(py))
+use crate::job::to_python;
+
+/// Spells the record once, for its NumPy type and for both directions.
+macro_rules! record {
+    ($($field:ident: $stored:ty as $code:literal),*) => {
+        const FIELDS: &[(&str, &str)] = &[("contig", "<u4"), $((stringify!($field), $code)),*];
+
+        fn pack((contig, hit): &(u32, Hit), bytes: &mut Vec<u8>) {
+            bytes.extend(contig.to_le_bytes());
+            $(bytes.extend(<$stored>::from(hit.$field).to_le_bytes());)*
+        }
+
+        fn unpack(bytes: &mut &[u8]) -> Option<(u32, Hit)> {
+            let contig = u32::from_le_bytes(take(bytes)?);
+            Some((contig, Hit { $($field: <$stored>::from_le_bytes(take(bytes)?).try_into().ok()?),* }))
+        }
+    };
+}
+
+record!(
+    family: u16 as "<u2", start: u64 as "<i8", end: u64 as "<i8", reverse: u8 as "?", bits: f32 as "<f4",
+    profile_start: u16 as "<u2", profile_end: u16 as "<u2", profile_length: u16 as "<u2",
+    cut_start: u8 as "?", cut_end: u8 as "?"
+);
+
+fn take<const N: usize>(bytes: &mut &[u8]) -> Option<[u8; N]> {
+    bytes.split_off(..N)?.try_into().ok()
+}
+
+pub fn hits_to_python<'py>(py: Python<'py>, hits: &[(u32, Hit)]) -> PyResult<Bound<'py, PyAny>> {
+    let mut bytes = Vec::new();
+    hits.iter().for_each(|hit| pack(hit, &mut bytes));
+    py.import("numpy")?.call_method1("frombuffer", (PyByteArray::new(py, &bytes), FIELDS.to_vec()))
+}
+
+/// Takes back what [`hits_to_python`] gave: each hit with its contig's row.
+pub fn hits_from_python(records: &Bound<PyAny>) -> PyResult<Vec<(u32, Hit)>> {
+    let families = markers::load().map_err(to_python)?.families.len();
+    let bytes: PyBackedBytes =
+        records.call_method1("astype", (FIELDS.to_vec(),))?.call_method0("tobytes")?.extract()?;
+    let mut rest = &*bytes;
+    let hits: Vec<_> = std::iter::from_fn(|| unpack(&mut rest)).collect();
+    let known = hits.iter().all(|(_, hit)| usize::from(hit.family) < families);
+    known.then_some(hits).ok_or_else(|| PyValueError::new_err("a hit is of no known family"))
+}
+
+/// Each family's name and its weights in bacteria and archaea.
+#[pyfunction]
+fn marker_families() -> PyResult<Vec<(&'static str, f32, f32)>> {
+    let families = &markers::load().map_err(to_python)?.families;
+    Ok(families.iter().map(|family| (&*family.name, family.weights[0], family.weights[1])).collect())
+}
+
+/// A typical protein of each family.
+#[pyfunction]
+fn marker_proteins() -> PyResult<Vec<String>> {
+    let model = markers::load().map_err(to_python)?;
+    Ok((0..model.families.len()).map(|family| model.consensus(family)).collect())
+}
+
+/// Completeness, contamination and the domain's number for each bin, given each hit's bin.
+#[pyfunction]
+fn marker_quality(
+    hits: &Bound<PyAny>,
+    labels: PyReadonlyArray1<i64>,
+    bins: usize,
+) -> PyResult<Vec<(f32, f32, Option<u8>)>> {
+    let labelled = labels.as_slice()?.iter().zip(hits_from_python(hits)?);
+    let binned = labelled.filter(|(label, _)| (0..bins as i64).contains(label));
+    let all = markers::qualities(
+        binned.map(|(&label, (_, hit))| (label as usize, Part::from(&hit))).collect(),
+        bins,
+    );
+    Ok(all
+        .iter()
+        .map(|one| (one.completeness, one.contamination, one.domain.map(|domain| domain as u8)))
+        .collect())
+}
+
+/// A match's profile, share of the expected score, lead over the paralogues, and aligned row.
+type Evidence = (u16, f32, i32, String);
+
+/// For fitting: every match of a trial model, before thresholds.
+#[pyfunction]
+fn marker_candidates<'py>(
+    py: Python<'py>,
+    model: &[u8],
+    contigs: Vec<Vec<u8>>,
+) -> PyResult<(Bound<'py, PyAny>, Vec<Evidence>)> {
+    let model = Model::parse(model).ok_or_else(|| PyValueError::new_err("not a marker model"))?;
+    let (mut scanner, mut hits, mut evidence) = (Scanner::default(), Vec::new(), Vec::new());
+    for (row, mut codes) in contigs.into_iter().enumerate() {
+        bases::encode(&mut codes);
+        scanner.candidates(&model, &codes, |found| {
+            hits.push((row as u32, found.hit));
+            evidence.push((found.profile, found.share, found.lead(), found.row()));
+        });
+    }
+    Ok((hits_to_python(py, &hits)?, evidence))
+}
+
+pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(marker_families, module)?)?;
+    module.add_function(wrap_pyfunction!(marker_proteins, module)?)?;
+    module.add_function(wrap_pyfunction!(marker_quality, module)?)?;
+    module.add_function(wrap_pyfunction!(marker_candidates, module)?)
 }

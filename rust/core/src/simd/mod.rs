@@ -4,6 +4,8 @@
 //! an add. `METABAT_RS_SIMD=baseline` turns the wider instructions off.
 #![allow(unsafe_code)]
 
+pub mod seeds;
+
 use std::sync::LazyLock;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,0 +1,154 @@
+import csv
+import gzip
+import io
+import itertools
+import os
+import random
+
+import numpy as np
+import pytest
+
+import metabat_rs
+from metabat_rs import _core
+
+CODONS = dict(
+    zip(
+        "KNKNTTTTRSRSIIMIQHQHPPPPRRRRLLLLEDEDAAAAGGGGVVVV*Y*YSSSS*CWCLFLF",
+        map("".join, itertools.product("ACGT", repeat=3)),
+        strict=True,
+    )
+)
+# Ribosomal protein S12 of Escherichia coli: a real gene, not one made from the model.
+S12 = (
+    "MATVNQLVRKPRARKVAKSNVPALEACPQKRGVCTRVYTTTPKKPNSALRKVCRVRLTNGFEVTSYIGGEGHNLQEHSVILIRGGRVKDLPGVRYHTVRGALDCSG"
+    "VKDRKQARSKYGVKRPKA"
+)
+
+
+def noise(length, seed=0):
+    return "".join(random.Random(seed).choices("ACGT", k=length))
+
+
+def gene(protein):
+    return "".join(CODONS[letter] for letter in protein)
+
+
+def genome(weight):
+    """A contig for each family that counts in a domain, with the family's weight."""
+    pairs = zip(metabat_rs.marker_families(), _core.marker_proteins(), strict=True)
+    return {
+        family.name: (noise(100) + gene(protein) + noise(100), getattr(family, weight))
+        for family, protein in pairs
+        if getattr(family, weight)
+    }
+
+
+def fasta(contigs):
+    return "".join(f">c{number}\n{letters}\n" for number, letters in enumerate(contigs))
+
+
+def table(text):
+    return list(csv.DictReader(io.StringIO(text), delimiter="\t"))
+
+
+@pytest.fixture(scope="module")
+def bacterium():
+    return [letters for letters, _ in genome("bacterial_weight").values()]
+
+
+@pytest.fixture(scope="module")
+def archaeon():
+    return [letters for letters, _ in genome("archaeal_weight").values()]
+
+
+def test_each_domain_has_enough_families(bacterium, archaeon):
+    assert len(bacterium) >= 90
+    assert len(archaeon) >= 35
+
+
+def test_hits_name_their_place_and_strand():
+    forward = noise(500) + gene(S12) + noise(300)
+    backward = forward[::-1].translate(str.maketrans("ACGT", "TGCA")).lower()
+    hits = metabat_rs.find_markers({"a": forward, "b": backward, "cut": forward[:740], "none": noise(900)})
+    (a,), (b,), (cut,) = hits["a"], hits["b"], hits["cut"]
+    assert (a.family, a.strand, a.cut) == ("TIGR00981", "+", False)
+    assert (a.start, a.end) == pytest.approx((500, 500 + 3 * len(S12)), abs=9)
+    assert b == a._replace(strand="-", start=len(forward) - a.end, end=len(forward) - a.start)
+    assert (cut.family, cut.cut) == (a.family, True)
+    assert cut.profile_end == pytest.approx(80, abs=3)
+    assert hits["none"] == []
+
+
+def test_estimates_are_weighted_counts():
+    contigs, weights = zip(*genome("bacterial_weight").values(), strict=True)
+    assembly = metabat_rs.read_assembly(contigs * 3, markers=True)
+    labels = np.random.default_rng(1).choice([-1, 0, 2], (3, len(contigs)))
+    quality = metabat_rs.estimate_quality(assembly, labels.ravel())
+    copies = np.array([(labels == label).sum(axis=0) for label in range(3)])
+    assert quality.completeness == pytest.approx(100 * (copies > 0) @ weights, abs=0.011)
+    assert quality.contamination == pytest.approx(100 * np.maximum(copies - 1, 0) @ weights, abs=0.011)
+    assert list(quality.domain) == ["Bacteria", "unknown", "Bacteria"]
+    assert len(metabat_rs.estimate_quality(assembly, [-1] * len(assembly)).completeness) == 0
+
+
+def test_estimates_refuse_what_does_not_fit():
+    with pytest.raises(metabat_rs.ParameterError, match="markers=True"):
+        metabat_rs.estimate_quality(metabat_rs.read_assembly(["ACGT"]), [0])
+    for labels in ([0, 1], [0.5]):
+        with pytest.raises(metabat_rs.ParameterError, match="each contig"):
+            metabat_rs.estimate_quality(metabat_rs.read_assembly(["ACGT"], markers=True), labels)
+
+
+def test_a_row_for_each_file_in_order(cli, tmp_path, bacterium, archaeon):
+    folder = tmp_path / "bins"
+    folder.mkdir()
+    (folder / "bin.10.fa").write_text(fasta(bacterium * 2))
+    (folder / "bin.9.FNA.gz").write_bytes(gzip.compress(fasta(archaeon).replace("\n", "\r\n").encode()))
+    (folder / "bin.lowDepth.fa").touch()
+    (folder / "notes.txt").write_text("no bin")
+    (folder / "._bin.10.fa").write_bytes(b"\0\5")
+    (tmp_path / "z.fasta").write_text(fasta(["G" * 50, "A" * 30, "N" * 10 + "T" * 20]))
+    cli("assess", tmp_path / "z.fasta", folder, "-o", tmp_path / "quality.tsv")
+    header, small, *rest = [line.split("\t") for line in (tmp_path / "quality.tsv").read_text().splitlines()]
+    assert header == ["bin", "completeness", "contamination", "domain", "size", "contigs", "n50", "gc"]
+    assert small == ["z", "0.00", "0.00", "unknown", "110", "3", "30", "50.00"]
+    assert [row[:4] for row in rest] == [
+        ["bin.9", "100.00", "0.00", "Archaea"],
+        ["bin.10", "100.00", "100.00", "Bacteria"],
+        ["bin.lowDepth", "0.00", "0.00", "unknown"],
+    ]
+
+
+def test_names_stay_distinct_and_stay_text(cli, tmp_path):
+    for name in ("a/bin.fa", "b/bin.fa", "b/=1+1.fa"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(">c\nACGT\n")
+    rows = table(cli("assess", tmp_path / "a", tmp_path / "b").stdout)
+    assert [row["bin"] for row in rows] == [f"{tmp_path}/a/bin.fa", "'=1+1", f"{tmp_path}/b/bin.fa"]
+
+
+def test_threads_and_instruction_sets_change_nothing(cli, tmp_path, bacterium):
+    letters = np.frombuffer("".join(bacterium).encode(), np.uint8)
+    for seed in range(4):
+        chance = np.random.default_rng(seed)
+        mutated = np.where(chance.random(len(letters)) < 0.17, chance.permutation(letters), letters)
+        pieces = [piece.tobytes().decode() for piece in np.array_split(mutated, 100)]
+        (tmp_path / f"{seed}.fa").write_text(fasta(pieces))
+    wide = cli("assess", tmp_path, "-t", 3).stdout
+    assert wide == cli("assess", tmp_path, "-t", 1, env={**os.environ, "METABAT_RS_SIMD": "baseline"}).stdout
+    assert all(10 < float(row["completeness"]) < 100 for row in table(wide))
+
+
+def test_bad_input_leaves_earlier_results(cli, tmp_path):
+    good, bad, out, empty = (tmp_path / name for name in ("good.fa", "bad.fa", "out.tsv", "empty"))
+    good.write_text(">c\nACGT\n")
+    bad.write_text("no FASTA\n")
+    out.write_text("earlier")
+    empty.mkdir()
+    for wrong in (bad, empty, tmp_path / "missing.fa"):
+        (line,) = cli("assess", good, wrong, "-o", out, status=1).stderr.splitlines()
+        assert wrong.name in line
+    assert out.read_text() == "earlier"
+    assert "one of the inputs" in cli("assess", tmp_path, "-o", good, status=1).stderr
+    other_model = {**os.environ, "METABAT_RS_MARKERS": str(bad)}
+    assert "bad.fa: not a marker model" in cli("assess", good, status=1, env=other_model).stderr

@@ -1,7 +1,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from metabat_rs.arrays import Counts, Flags, Floats, Labels
+from metabat_rs.arrays import Counts, Doubles, Flags, Floats, Labels
 from metabat_rs.assembly import Assembly
 from metabat_rs.jobs import Job
 from metabat_rs.sources import Source, StrPath
@@ -53,5 +53,16 @@ def write_depth_table(
 # The pooled method
 
 # Simulation and evaluation
+def simulate(
+    job: Job,
+    genomes: tuple[Sequence[str], Sequence[Source]],
+    abundances: Doubles,
+    design: dict[str, Any],
+    files: tuple[StrPath, StrPath, Sequence[StrPath], Sequence[tuple[StrPath, StrPath]]],
+) -> dict[str, Any]: ...
+def draw_abundances(
+    shape: tuple[int, int], depth: float, spreads: tuple[float, float], seed: int
+) -> Doubles: ...
+def invent_genome(job: Job, length: int, gc: float, seed: int) -> bytes: ...
 
 # Outputs

@@ -17,11 +17,13 @@ from metabat_rs.quality import (
     find_markers,
     marker_families,
 )
+from metabat_rs.simulation import Community, invent_genome, simulate
 
 __all__ = [
     "Assembly",
     "Assessment",
     "Binning",
+    "Community",
     "Coverage",
     "InputError",
     "MarkerFamily",
@@ -35,9 +37,11 @@ __all__ = [
     "bin_contigs",
     "estimate_quality",
     "find_markers",
+    "invent_genome",
     "marker_families",
     "read_assembly",
     "read_coverage",
     "show_progress",
+    "simulate",
     "tnf_matrix",
 ]

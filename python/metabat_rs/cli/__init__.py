@@ -14,6 +14,7 @@ from metabat_rs.errors import MetabatError, ParameterError
 COMMANDS = {
     "bin": "sort an assembly's contigs into genomes",
     "assess": "estimate the completeness and contamination of bins",
+    "simulate": "make a benchmark with a known answer from genomes",
 }
 
 

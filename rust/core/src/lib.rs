@@ -11,6 +11,7 @@ pub mod markers;
 pub mod names;
 pub mod random;
 pub mod simd;
+pub mod simulate;
 
 pub use control::Control;
 pub use error::{Error, Result};

@@ -7,6 +7,7 @@ mod convert;
 mod job;
 mod markers;
 mod tables;
+mod simulate;
 
 #[pymodule]
 fn _core(module: &Bound<PyModule>) -> PyResult<()> {
@@ -15,5 +16,6 @@ fn _core(module: &Bound<PyModule>) -> PyResult<()> {
     markers::register(module)?;
     assembly::register(module)?;
     tables::register(module)?;
+    simulate::register(module)?;
     Ok(())
 }

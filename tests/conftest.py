@@ -3,6 +3,14 @@ import sys
 
 import pytest
 
+import metabat_rs
+
+
+@pytest.fixture(scope="session")
+def community(tmp_path_factory):
+    """The demo's six genomes and three samples: contigs, truth, depth, bams and fastqs. Read-only."""
+    return metabat_rs.demo_community(tmp_path_factory.mktemp("community"))
+
 
 @pytest.fixture(scope="session")
 def cli():

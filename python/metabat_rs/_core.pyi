@@ -3,6 +3,7 @@ from typing import Any
 
 from metabat_rs.arrays import Counts, Doubles, Flags, Floats, Labels
 from metabat_rs.assembly import Assembly
+from metabat_rs.groupings import Prepared
 from metabat_rs.jobs import Job
 from metabat_rs.sources import Source, StrPath
 
@@ -63,6 +64,9 @@ def simulate(
 def draw_abundances(
     shape: tuple[int, int], depth: float, spreads: tuple[float, float], seed: int
 ) -> Doubles: ...
+def compare_groupings(
+    job: Job, truth: Prepared, binnings: Sequence[Prepared], assembly: Prepared | None
+) -> tuple[list[str], list[int], list[tuple[list[str], Counts, int]]]: ...
 def invent_genome(job: Job, length: int, gc: float, seed: int) -> bytes: ...
 
 # Outputs

@@ -5,7 +5,9 @@ from metabat_rs.assignment import Reason
 from metabat_rs.binning import Binning, bin_contigs
 from metabat_rs.coverage import Coverage
 from metabat_rs.coverage.reading import read_coverage
+from metabat_rs.demo import demo_community
 from metabat_rs.errors import InputError, MetabatError, OutputError, ParameterError
+from metabat_rs.evaluation import BinScore, Evaluation, evaluate
 from metabat_rs.jobs import show_progress
 from metabat_rs.quality import (
     Assessment,
@@ -22,9 +24,11 @@ from metabat_rs.simulation import Community, invent_genome, simulate
 __all__ = [
     "Assembly",
     "Assessment",
+    "BinScore",
     "Binning",
     "Community",
     "Coverage",
+    "Evaluation",
     "InputError",
     "MarkerFamily",
     "MarkerHit",
@@ -35,7 +39,9 @@ __all__ = [
     "Reason",
     "assess",
     "bin_contigs",
+    "demo_community",
     "estimate_quality",
+    "evaluate",
     "find_markers",
     "invent_genome",
     "marker_families",

@@ -4,6 +4,11 @@ import re
 from pathlib import PurePath
 
 _SUFFIXES = re.compile(r"(\.(fa|fna|fas|fasta|fsa|contigs?))?(\.(gz|bgz|bz2|xz|zst))?$", re.IGNORECASE)
+_FASTA_NAME = re.compile(r"\.(fa|fna|fas|fasta|fsa)(\.(gz|bgz|bz2|xz|zst))?$", re.IGNORECASE)
+
+
+def is_fasta_name(name: str) -> bool:
+    return _FASTA_NAME.search(name) is not None
 
 
 def safe_name(text: str) -> str:

@@ -130,7 +130,7 @@ def simulate(
         labels = fields.pop("labels")
         columns = [Sample(f"{stem}.bam", str(depths)) for stem in stems]
         coverage = Coverage(samples=columns, missing=np.zeros(len(labels), bool), **fields)
-        coverage.write(draft[depths])
+        coverage.write(draft[depths], threads=threads)
         for path in earlier.difference(paths):
             staging.remove(path)
         record = {

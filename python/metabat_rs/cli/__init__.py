@@ -14,6 +14,8 @@ from metabat_rs.errors import MetabatError, ParameterError
 COMMANDS = {
     "bin": "sort an assembly's contigs into genomes",
     "assess": "estimate the completeness and contamination of bins",
+    "evaluate": "score binnings against a known truth",
+    "demo": "invent a small community, bin it, and show how that went",
     "simulate": "make a benchmark with a known answer from genomes",
 }
 

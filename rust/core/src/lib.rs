@@ -6,6 +6,7 @@ pub mod assembly;
 pub mod composition;
 pub mod control;
 pub mod error;
+pub mod evaluate;
 pub mod io;
 pub mod markers;
 pub mod names;

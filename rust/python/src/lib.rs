@@ -4,10 +4,11 @@ use pyo3::prelude::*;
 
 mod assembly;
 mod convert;
+mod evaluate;
 mod job;
 mod markers;
-mod tables;
 mod simulate;
+mod tables;
 
 #[pymodule]
 fn _core(module: &Bound<PyModule>) -> PyResult<()> {
@@ -17,5 +18,6 @@ fn _core(module: &Bound<PyModule>) -> PyResult<()> {
     assembly::register(module)?;
     tables::register(module)?;
     simulate::register(module)?;
+    evaluate::register(module)?;
     Ok(())
 }

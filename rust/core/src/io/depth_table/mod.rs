@@ -1,7 +1,7 @@
 //! Tables of each contig's depth in each sample, as the usual tools write them.
 
 mod layout;
-mod numbers;
+pub(super) mod numbers;
 mod parse;
 pub mod write;
 

@@ -1,5 +1,6 @@
 """An assembly's contigs and the features taken from them in one pass."""
 
+import logging
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -14,6 +15,8 @@ from metabat_rs.errors import ParameterError
 from metabat_rs.jobs import Job
 from metabat_rs.sources import Source, StrPath
 
+log = logging.getLogger(__name__)
+
 Contigs: TypeAlias = StrPath | Mapping[str, str | bytes] | Iterable[str | bytes]
 
 
@@ -27,6 +30,8 @@ class Assembly:
     known_bases: Counts
     """How many of each contig's letters are A, C, G or T."""
     gc_bases: Counts
+    header_depths: Floats
+    """The depth that SPAdes or MEGAHIT wrote in each header; NaN where there is none."""
     min_length: int
     """Shorter contigs have no features."""
     tnf: Floats | None = None
@@ -85,7 +90,11 @@ def read_assembly(
     source = Source.rereadable(contigs) if isinstance(contigs, str | os.PathLike) else _in_memory(contigs)
     with Job(threads) as job:
         fields = _core.read_assembly(job, source, min_length, tnf, markers)
-    return Assembly(source=source, min_length=min_length, **fields)
+    assembly = Assembly(source=source, min_length=min_length, **fields)
+    if (blank := np.flatnonzero(assembly.known_bases == 0)).size:
+        example = assembly.names[blank[0]]
+        log.warning("%s: %d contigs are empty or all N, such as %s", source.name, blank.size, example)
+    return assembly
 
 
 def tnf_matrix(contigs: Contigs, *, threads: int | None = None) -> Floats:

@@ -1,5 +1,6 @@
 """Inputs as the core takes them: a file or bytes, with the name that messages use."""
 
+import errno
 import os
 import shutil
 import tempfile
@@ -38,5 +39,8 @@ class Source:
                 weakref.finalize(spooled, Path(spool.name).unlink, missing_ok=True)
                 shutil.copyfileobj(pipe, spool, 1 << 20)
         except OSError as error:
+            if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+                folder = tempfile.gettempdir()
+                raise InputError(f"{source.name}: no room for a copy in {folder}; set TMPDIR") from None
             raise InputError(f"{source.name}: {error.strerror}") from None
         return spooled

@@ -2,10 +2,10 @@
 
 use crate::composition::tetramers;
 use crate::io::chunks::{Chunk, Chunks};
-use crate::io::fasta;
 use crate::io::text::Source;
+use crate::io::{fasta, headers};
 use crate::markers::{Hit, Scanner};
-use crate::{Control, Result};
+use crate::{Control, Result, names};
 
 pub const MAX_CONTIGS: usize = 200_000_000;
 
@@ -26,6 +26,8 @@ pub struct Assembly {
     /// How many letters are A, C, G or T.
     pub known: Vec<i64>,
     pub gc: Vec<i64>,
+    /// The depth that the assembler wrote in each header, or NaN.
+    pub header_depths: Vec<f32>,
     /// One row of [`tetramers::TETRAMERS`] for each contig of at least `min_length`.
     pub tnf: Vec<f32>,
     /// Each hit with its contig's number, in the contigs' order.
@@ -58,8 +60,7 @@ pub fn read(source: Source, wanted: Wanted, control: &Control) -> Result<Assembl
             Ok(())
         },
     )?;
-    let mut seen = foldhash::HashSet::with_capacity_and_hasher(assembly.lengths.len(), <_>::default());
-    if let Some((row, name)) = assembly.names.lines().enumerate().find(|(_, name)| !seen.insert(*name)) {
+    if let Some((row, name)) = names::first_repeat(&assembly.names) {
         return Err(source.error(format_args!("record {}: the contig name {name} is used twice", row + 1)));
     }
     Ok(assembly)
@@ -76,6 +77,7 @@ impl Worker {
             part.lengths.push(self.codes.len() as i64);
             part.known.push(tally.known as i64);
             part.gc.push(tally.gc as i64);
+            part.header_depths.push(headers::stated(record.header).map_or(f32::NAN, |stated| stated.depth));
             if self.codes.len() < wanted.min_length {
                 continue;
             }
@@ -99,6 +101,7 @@ impl Assembly {
         self.lengths.extend(part.lengths);
         self.known.extend(part.known);
         self.gc.extend(part.gc);
+        self.header_depths.extend(part.header_depths);
         self.tnf.extend(part.tnf);
     }
 }

@@ -31,6 +31,7 @@ fn read_assembly(
     fields.set_item("lengths", found.lengths.into_pyarray(py))?;
     fields.set_item("known_bases", found.known.into_pyarray(py))?;
     fields.set_item("gc_bases", found.gc.into_pyarray(py))?;
+    fields.set_item("header_depths", found.header_depths.into_pyarray(py))?;
     if tnf {
         fields.set_item("tnf", matrix(py, found.tnf, TETRAMERS)?)?;
     }

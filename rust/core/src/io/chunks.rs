@@ -9,7 +9,6 @@ use super::text::Source;
 use crate::{Control, Error, Result};
 
 const CHUNK_BYTES: usize = 1 << 20;
-const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 
 /// How a format's records are told apart.
 #[derive(Clone, Copy)]
@@ -34,7 +33,9 @@ impl Chunk {
 }
 
 fn count_lines(text: &[u8]) -> u64 {
-    memchr::memchr_iter(b'\n', text).count() as u64
+    let count = |end| memchr::memchr_iter(end, text).count() as u64;
+    // Old Macintosh programs end their lines with a carriage return alone.
+    Some(count(b'\n')).filter(|&lines| lines > 0).unwrap_or_else(|| count(b'\r'))
 }
 
 pub struct Chunks<'a> {
@@ -45,7 +46,6 @@ pub struct Chunks<'a> {
     framing: Framing,
     carried: Vec<u8>,
     line: u64,
-    chunks_read: usize,
     finished: bool,
 }
 
@@ -59,7 +59,6 @@ impl<'a> Chunks<'a> {
             framing,
             carried: Vec::new(),
             line: 1,
-            chunks_read: 0,
             finished: false,
         })
     }
@@ -76,7 +75,8 @@ impl<'a> Chunks<'a> {
         self.finished = true;
         loop {
             let searched = chunk.text.len();
-            chunk.text.reserve(CHUNK_BYTES);
+            let room = chunk.text.try_reserve(CHUNK_BYTES);
+            room.map_err(|_| Error::at_line(self.name, self.line, "a record does not fit in memory"))?;
             let read = self.reader.by_ref().take(CHUNK_BYTES as u64).read_to_end(&mut chunk.text);
             let read = read.map_err(|cause| {
                 let line = chunk.line_of(chunk.text.len());
@@ -98,10 +98,6 @@ impl<'a> Chunks<'a> {
                 return Err(Error::at_line(self.name, self.line, cause));
             }
         }
-        if self.chunks_read == 0 && chunk.text.starts_with(BYTE_ORDER_MARK) {
-            chunk.text.drain(..BYTE_ORDER_MARK.len());
-        }
-        self.chunks_read += 1;
         self.line += count_lines(&chunk.text);
         Ok(!chunk.text.is_empty())
     }

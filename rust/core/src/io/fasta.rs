@@ -2,6 +2,7 @@
 
 use super::bases::{self, Tally};
 use super::chunks::{Chunk, Framing};
+use super::headers;
 use crate::{Error, Result};
 
 pub const FRAMING: Framing = Framing { cut: last_record_start, max_record_bytes: 1 << 30 };
@@ -12,8 +13,11 @@ fn starts_record(text: &[u8], at: usize) -> bool {
 }
 
 fn last_record_start(text: &[u8], searched: usize) -> Option<usize> {
-    if text.trim_ascii_start().first().is_some_and(|first| !matches!(first, b'>' | 0xef)) {
-        // Not FASTA: hand it over now, to be refused without reading on.
+    let opening = text[..text.len().min(2 * MAX_HEADER_BYTES)].trim_ascii_start();
+    let has_endless_header =
+        || opening.len() > MAX_HEADER_BYTES + 1 && memchr::memchr2(b'\n', b'\r', opening).is_none();
+    if opening.first() != Some(&b'>') || has_endless_header() {
+        // Hand it over now, to be refused without reading on.
         return Some(text.len());
     }
     memchr::memrchr_iter(b'>', &text[searched..]).map(|at| at + searched).find(|&at| starts_record(text, at))
@@ -49,17 +53,50 @@ impl<'a> Record<'a> {
 
     /// Replaces the content of `codes` with the sequence's [base codes](bases).
     pub fn codes(&self, codes: &mut Vec<u8>) -> Result<Tally> {
+        codes.clear();
+        codes.try_reserve(self.body.len()).map_err(|_| self.error(self.body, "it does not fit in memory"))?;
         self.letters(codes);
         let tally = bases::encode(codes);
-        if tally.foreign == 0 {
-            return Ok(tally);
+        if tally.foreign > 0 {
+            self.refuse_foreign_bytes()?;
         }
-        let (line, byte) = (self.lines())
-            .find_map(|line| Some((line, *line.iter().find(|byte| !byte.is_ascii_alphabetic())?)))
-            .expect("a foreign byte was counted");
-        let offset = self.body_offset + (line.as_ptr().addr() - self.body.as_ptr().addr());
-        let cause = format_args!("'{}' is not a base (contig {})", byte.escape_ascii(), self.name);
-        Err(Error::at_line(self.file, self.chunk.line_of(offset), cause))
+        if 2 * tally.known < codes.len() as u64 {
+            self.refuse_protein(codes.len())?;
+        }
+        // Only a file's last record can lack its line end.
+        if !matches!(self.body.last(), Some(b'\n' | b'\r'))
+            && let Some(stated) = headers::stated(self.header).filter(|stated| stated.length > codes.len())
+        {
+            let cause = format!("truncated: the file ends after {} of {} bases", codes.len(), stated.length);
+            return Err(self.error(&self.body[self.body.len()..], &cause));
+        }
+        Ok(tally)
+    }
+
+    /// IUPAC's gaps pass, as unknown bases.
+    fn refuse_foreign_bytes(&self) -> Result<()> {
+        let is_foreign = |byte: &&u8| !(byte.is_ascii_alphabetic() || matches!(byte, b'-' | b'.'));
+        match self.lines().find_map(|line| Some((line, line.iter().find(is_foreign)?))) {
+            None => Ok(()),
+            Some((line, b'>')) => Err(self.error(line, "a header starts within a line")),
+            Some((line, byte)) => Err(self.error(line, &format!("'{}' is not a base", byte.escape_ascii()))),
+        }
+    }
+
+    fn refuse_protein(&self, length: usize) -> Result<()> {
+        let is_residue = |letter: &&u8| matches!(*letter | 0x20, b'e' | b'f' | b'i' | b'l' | b'p' | b'q');
+        let residues = self.body.iter().filter(is_residue).count();
+        if residues >= 10 && 5 * residues > length {
+            Err(self.error(self.body, "this is protein, not DNA"))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// `place` is a part of the body.
+    fn error(&self, place: &[u8], cause: &str) -> Error {
+        let offset = self.body_offset + (place.as_ptr().addr() - self.body.as_ptr().addr());
+        Error::at_line(self.file, self.chunk.line_of(offset), format_args!("{cause} (contig {})", self.name))
     }
 }
 
@@ -80,7 +117,11 @@ pub fn records<'a>(chunk: &'a Chunk, file: &'a str) -> impl Iterator<Item = Resu
 fn parse<'a>(chunk: &'a Chunk, file: &'a str, start: usize, end: usize) -> Result<Record<'a>> {
     let error = |cause: &str| Error::at_line(file, chunk.line_of(start), cause);
     let text = chunk.text[start..end].strip_prefix(b">");
-    let text = text.ok_or_else(|| error("not FASTA: expected a header that starts with '>'"))?;
+    let text = text.ok_or_else(|| match chunk.text[start..] {
+        [b'@', ..] => error("this is FASTQ or SAM, not FASTA"),
+        [b'H' | b'S', b'\t', ..] => error("this is a GFA graph, not FASTA"),
+        _ => error("not FASTA: expected a header that starts with '>'"),
+    })?;
     let (header, body) = text.split_at(memchr::memchr2(b'\n', b'\r', text).unwrap_or(text.len()));
     if header.len() > MAX_HEADER_BYTES {
         return Err(error("the header is longer than the limit of 1 MB"));
@@ -90,6 +131,9 @@ fn parse<'a>(chunk: &'a Chunk, file: &'a str, start: usize, end: usize) -> Resul
     let name = str::from_utf8(name).map_err(|_| error("the contig's name is not UTF-8 text"))?;
     if name.is_empty() {
         return Err(error("the header has no name"));
+    }
+    if name.bytes().any(|byte| byte.is_ascii_control()) {
+        return Err(error("the contig's name holds a control character"));
     }
     Ok(Record { name, header, body, file, chunk, body_offset: end - body.len() })
 }

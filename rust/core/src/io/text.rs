@@ -1,9 +1,12 @@
 //! Opens any text input, plain or compressed.
 
 use std::fs::File;
-use std::io::{Cursor, Read};
+use std::io::Read;
 use std::path::Path;
 
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+use super::compression::decompress;
 use crate::{Error, Result};
 
 /// Where text comes from, and what messages call it.
@@ -25,12 +28,9 @@ pub struct Text<'a> {
     pub size: u64,
 }
 
-/// What niffler reads to recognise a format.
-const MAGIC_LENGTH: usize = 5;
-
 impl<'a> Source<'a> {
     pub fn open(&self) -> Result<Text<'a>> {
-        let (mut raw, size): (Box<dyn Read + Send>, u64) = match self.content {
+        let (raw, size): (Box<dyn Read + Send>, u64) = match self.content {
             Content::Memory(bytes) => (Box::new(bytes), bytes.len() as u64),
             Content::File(path) => {
                 let file = File::open(path).map_err(|cause| self.error(cause))?;
@@ -38,17 +38,14 @@ impl<'a> Source<'a> {
                 (Box::new(file), size)
             }
         };
-        let mut head = Vec::new();
-        raw.by_ref().take(MAGIC_LENGTH as u64).read_to_end(&mut head).map_err(|cause| self.error(cause))?;
-        if head.len() < MAGIC_LENGTH {
-            return Ok(Text { reader: Box::new(Cursor::new(head)), size });
-        }
-        let (reader, format) = niffler::send::get_reader(Box::new(Cursor::new(head).chain(raw)))
-            .map_err(|cause| self.error(cause))?;
-        Ok(Text { reader, size: if format == niffler::send::compression::Format::No { size } else { 0 } })
+        let (bytes, is_compressed) = decompress(raw).map_err(|cause| self.error(cause))?;
+        // Drops a byte-order mark, and turns the UTF-16 that one announces into UTF-8.
+        let reader = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
+        Ok(Text { reader: Box::new(reader), size: if is_compressed { 0 } else { size } })
     }
 
     pub fn error(&self, cause: impl std::fmt::Display) -> Error {
-        Error::input(self.name, cause)
+        let cause = cause.to_string();
+        Error::input(self.name, cause.split(" (os error").next().unwrap_or(&cause))
     }
 }

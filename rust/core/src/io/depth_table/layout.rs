@@ -23,6 +23,7 @@ const CONTIG_HEADINGS: [&str; 11] = [
     "id",
 ];
 const LENGTH_HEADINGS: [&str; 5] = ["contiglen", "contiglength", "length", "len", "endpos"];
+const TOTAL_HEADINGS: [&str; 3] = ["totalavgdepth", "totaldepth", "total"];
 /// The depth column of BBMap, Flye, `samtools coverage` and CoverM's sparse layout, among others that are no samples.
 const SOLE_DEPTH_HEADINGS: [&str; 5] = ["avgfold", "cov", "meandepth", "mean", "trimmedmean"];
 /// What `coverm contig` can add after a sample's name, the depths first.
@@ -165,7 +166,8 @@ impl Layout {
             }
             return Ok(());
         }
-        let is_other = |column: usize| self.roles[column] == Role::Ignored && keys[column] != "totalavgdepth";
+        let is_other =
+            |column: usize| self.roles[column] == Role::Ignored && !TOTAL_HEADINGS.contains(&&*keys[column]);
         // An unnamed column before the contigs is a spreadsheet's or a data frame's index.
         let others: Vec<usize> = (0..keys.len())
             .filter(|&column| is_other(column) && (column > contig || !keys[column].is_empty()))
@@ -174,6 +176,13 @@ impl Layout {
         match methods {
             Some(methods) => self.read_coverm(&others, &methods),
             None => self.read_samples(&others, &headings),
+        }
+        // MetaBAT never reads its header, so variances may bear any heading; the totals show them.
+        let is_metabat = find(&keys, &TOTAL_HEADINGS) == Some(2)
+            && body.first().is_some_and(|row| row.len() == keys.len());
+        if is_metabat && !self.has_variance() && !self.totals_fit(body, 1) && self.totals_fit(body, 2) {
+            self.samples.clear();
+            self.add_samples(3, 2, &headings);
         }
         if self.samples.is_empty() {
             return Err("no column holds a mean depth".into());
@@ -232,36 +241,42 @@ impl Layout {
         }
     }
 
-    /// Without a header, MetaBAT's layout shows in its whole lengths and its column of totals.
     fn infer_columns(&mut self, body: &[&Row]) {
-        let width = body[0].len();
-        let values: Vec<Vec<f64>> = (body.iter().filter(|row| row.len() == width))
-            .filter_map(|row| {
-                row.fields().skip(1).map(|field| numbers::parse(field, self.comma).ok()).collect()
-            })
-            .collect();
-        let totals_fit = |step: usize, averaged: bool| {
-            let fitting = values.iter().filter(|row| {
-                let means = row[2..].iter().step_by(step);
-                let total = means.clone().sum::<f64>() / if averaged { means.count() as f64 } else { 1.0 };
-                row[0] >= 1.0 && row[0].fract() == 0.0 && (total - row[1]).abs() <= 1e-3 * (1.0 + total)
-            });
-            10 * fitting.count() > 9 * values.len()
-        };
-        let fits = |step: usize| {
-            width >= 4
-                && (width - 3).is_multiple_of(step)
-                && (totals_fit(step, false) || totals_fit(step, true))
-        };
-        let (first, step) = [2, 1].into_iter().find(|&step| fits(step)).map_or((1, 1), |step| (3, step));
-        self.roles = vec![Role::Ignored; width];
+        self.roles = vec![Role::Ignored; body[0].len()];
         self.roles[..2].copy_from_slice(&[Role::Contig, Role::Length]);
-        for (sample, column) in (first..width).step_by(step).enumerate() {
-            self.add_sample(column, "");
+        match [2, 1].into_iter().find(|&step| self.totals_fit(body, step)) {
+            Some(step) => self.add_samples(3, step, &[]),
+            None => self.add_samples(1, 1, &[]),
+        }
+    }
+
+    /// Makes a sample of every `step` columns from `first` on: a mean, and with two a variance.
+    fn add_samples(&mut self, first: usize, step: usize, headings: &[String]) {
+        for (sample, column) in (first..self.roles.len()).step_by(step).enumerate() {
+            self.add_sample(column, headings.get(column).map_or("", String::as_str));
             if step == 2 {
                 self.roles[column + 1] = Role::Variance(sample);
             }
         }
+    }
+
+    /// True if nearly all rows hold a length, and then the sum (CoverM: the mean) of every `step` columns.
+    fn totals_fit(&self, body: &[&Row], step: usize) -> bool {
+        const SHORTEST_CONTIG: f64 = 50.0;
+        let width = body[0].len();
+        let fits = |row: &Row| {
+            let values = row.fields().skip(1).map(|field| numbers::parse(field, self.comma).ok());
+            let values: Vec<f64> = values.collect::<Option<_>>().filter(|_| row.len() == width)?;
+            let (length, total, means) = (values[0], values[1], values[2..].iter().step_by(step));
+            let (sum, count) = (means.clone().sum::<f64>(), means.count() as f64);
+            let is_near = |other: f64| (other - total).abs() <= 1e-3 * (1.0 + total);
+            Some(length >= SHORTEST_CONTIG && length.fract() == 0.0 && (is_near(sum) || is_near(sum / count)))
+        };
+        if width < 4 || !(width - 3).is_multiple_of(step) {
+            return false;
+        }
+        let verdicts: Vec<bool> = body.iter().filter_map(|row| fits(row)).collect();
+        10 * verdicts.iter().filter(|&&fits| fits).count() > 9 * verdicts.len()
     }
 }
 

@@ -3,6 +3,7 @@
 from metabat_rs.assembly import Assembly, read_assembly, tnf_matrix
 from metabat_rs.assignment import Reason
 from metabat_rs.binning import Binning, bin_contigs
+from metabat_rs.compat.shims import write_shims
 from metabat_rs.coverage import Coverage
 from metabat_rs.coverage.reading import read_coverage
 from metabat_rs.demo import demo_community
@@ -50,4 +51,5 @@ __all__ = [
     "show_progress",
     "simulate",
     "tnf_matrix",
+    "write_shims",
 ]

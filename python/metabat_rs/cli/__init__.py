@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from metabat_rs import __version__
+from metabat_rs.compat import DROP_INS
 from metabat_rs.errors import MetabatError, ParameterError
 
 # Only the chosen command's module is imported, which keeps the start quick.
@@ -17,6 +18,7 @@ COMMANDS = {
     "evaluate": "score binnings against a known truth",
     "demo": "invent a small community, bin it, and show how that went",
     "simulate": "make a benchmark with a known answer from genomes",
+    "shims": "write executables that stand in for MetaBAT's on PATH",
 }
 
 
@@ -39,11 +41,16 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _dispatch(arguments: list[str]) -> int:
+    if arguments and arguments[0] in DROP_INS:
+        drop_in = import_module(f"metabat_rs.compat.{DROP_INS[arguments[0]][0]}")
+        return int(drop_in.main(arguments[1:]))
     parser = argparse.ArgumentParser(prog="metabat-rs", description="A fast metagenome binner.")
     parser.add_argument("--version", action="version", version=f"metabat-rs {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, summary in COMMANDS.items():
         commands.add_parser(name, help=summary, description=summary)
+    for name, (_, summary) in DROP_INS.items():
+        commands.add_parser(name, help=summary)
     name = parser.parse_args(arguments[:1]).command
     module = import_module(f"metabat_rs.cli.{name}")
     module.add_arguments(commands.choices[name])

@@ -1,8 +1,12 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from metabat_rs.arrays import Counts, Doubles, Flags, Floats, Labels
 from metabat_rs.assembly import Assembly
+from metabat_rs.distances import Features
 from metabat_rs.groupings import Prepared
 from metabat_rs.jobs import Job
 from metabat_rs.sources import Source, StrPath
@@ -50,6 +54,15 @@ def write_depth_table(
 # Depth from reads
 
 # The paper's method
+def pair_distances(
+    job: Job, features: Features, kind: str, first: NDArray[np.uint32], second: NDArray[np.uint32]
+) -> Floats: ...
+def cluster_medoids(
+    job: Job, features: Features, usable: Flags, settings: dict[str, Any]
+) -> tuple[Labels, Floats]: ...
+def fragment_histograms(
+    job: Job, genomes: Sequence[Source], lengths: Sequence[int], pairs: int, seed: int
+) -> tuple[NDArray[np.uint32], float]: ...
 
 # The pooled method
 

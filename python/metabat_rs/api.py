@@ -7,9 +7,12 @@ from metabat_rs.compat.shims import write_shims
 from metabat_rs.coverage import Coverage
 from metabat_rs.coverage.reading import read_coverage
 from metabat_rs.demo import demo_community
+from metabat_rs.distances import adp, composite_distance, tdp
 from metabat_rs.errors import InputError, MetabatError, OutputError, ParameterError
 from metabat_rs.evaluation import BinScore, Evaluation, evaluate
+from metabat_rs.fitting import CalibrationBand, calibrate_tdp, fit_tdp
 from metabat_rs.jobs import show_progress
+from metabat_rs.medoid import MedoidRules, cluster_medoids
 from metabat_rs.quality import (
     Assessment,
     MarkerFamily,
@@ -21,35 +24,46 @@ from metabat_rs.quality import (
     marker_families,
 )
 from metabat_rs.simulation import Community, invent_genome, simulate
+from metabat_rs.tdp_model import TdpModel, load_tdp_model
 
 __all__ = [
     "Assembly",
     "Assessment",
     "BinScore",
     "Binning",
+    "CalibrationBand",
     "Community",
     "Coverage",
     "Evaluation",
     "InputError",
     "MarkerFamily",
     "MarkerHit",
+    "MedoidRules",
     "MetabatError",
     "OutputError",
     "ParameterError",
     "Quality",
     "Reason",
+    "TdpModel",
+    "adp",
     "assess",
     "bin_contigs",
+    "calibrate_tdp",
+    "cluster_medoids",
+    "composite_distance",
     "demo_community",
     "estimate_quality",
     "evaluate",
     "find_markers",
+    "fit_tdp",
     "invent_genome",
+    "load_tdp_model",
     "marker_families",
     "read_assembly",
     "read_coverage",
     "show_progress",
     "simulate",
+    "tdp",
     "tnf_matrix",
     "write_shims",
 ]

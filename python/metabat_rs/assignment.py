@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 from enum import IntEnum
 
-from metabat_rs.arrays import Codes, Floats, Labels
+import numpy as np
+
+from metabat_rs.arrays import Codes, Counts, Floats, Labels
 
 
 class Reason(IntEnum):
@@ -35,3 +37,11 @@ class Assignment:
     """From 0 to 1; NaN if the method has none."""
     reasons: Codes
     """A `Reason` where the cluster is -1."""
+
+
+def number_by_size(clusters: Labels, lengths: Counts) -> tuple[Labels, Counts]:
+    """Renumber clusters by falling size, and return their sizes too."""
+    sizes = np.bincount(clusters + 1, lengths)[1:].astype(np.int64)
+    order = np.argsort(-sizes, kind="stable")
+    numbers = np.append(np.argsort(order), -1).astype(np.int32)
+    return numbers[clusters], sizes[sizes > 0]

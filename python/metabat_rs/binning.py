@@ -9,7 +9,7 @@ import numpy as np
 from metabat_rs import medoid, presets
 from metabat_rs.arrays import Codes, Counts, Floats, Labels
 from metabat_rs.assembly import Assembly, Contigs, read_assembly
-from metabat_rs.assignment import Reason
+from metabat_rs.assignment import Reason, number_by_size
 from metabat_rs.coverage import Coverage
 from metabat_rs.coverage.reading import CoverageInput, read_coverage
 from metabat_rs.errors import ParameterError
@@ -48,13 +48,15 @@ def bin_contigs(
     min_contig: int | None = None,
     min_seed_contig: int | None = None,
     min_bin_size: int = presets.MIN_BIN_SIZE,
+    medoid_rules: medoid.MedoidRules | None = None,
     name: str | None = None,
     threads: int | None = None,
 ) -> Binning:
     """Sort contigs into genomes.
 
     Contigs under `min_contig` are left out. Those under `min_seed_contig` may join a bin but
-    cannot start one. Clusters under `min_bin_size` bases are not bins.
+    cannot start one. Clusters under `min_bin_size` bases are not bins. `medoid_rules` sets
+    the medoid method's parameters one by one.
     """
     _require_choice("method", method, presets.METHODS)
     _require_choice("preset", preset, presets.PRESETS)
@@ -67,16 +69,20 @@ def bin_contigs(
         "min_seed_contig": min_seed_contig,
         "min_bin_size": min_bin_size,
     }
+    if medoid_rules and method != "medoid":
+        raise ParameterError(f"the medoid method's parameters do not apply to the {method} method")
+    medoid_rules = (medoid_rules or medoid.MedoidRules()).loaded() if method == "medoid" else None
+    parameters = medoid_rules.in_force(preset) if medoid_rules else {}
 
     assembly = read_assembly(contigs, min_length=min_contig, tnf=True, markers=True, threads=threads)
     depths = read_coverage(coverage, assembly, threads=threads)
     reasons = _set_aside(assembly, depths)
     usable = np.flatnonzero(reasons == Reason.BINNED)
-    assignment = medoid.assign(assembly, depths, usable, threads=threads, **settings)
+    assignment = medoid.assign(assembly, depths, usable, rules=medoid_rules, threads=threads, **settings)
 
     clusters = np.full(len(assembly), -1, np.int32)
     confidence = np.full(len(assembly), np.nan, np.float32)
-    clusters[usable], sizes = _number_by_size(assignment.clusters, assembly.lengths[usable])
+    clusters[usable], sizes = number_by_size(assignment.clusters, assembly.lengths[usable])
     labels = np.where(clusters < np.count_nonzero(sizes >= min_bin_size), clusters, np.int32(-1))
     confidence[usable] = assignment.confidence
     reasons[usable] = assignment.reasons
@@ -91,7 +97,7 @@ def bin_contigs(
         clusters=clusters,
         confidence=confidence,
         reasons=reasons,
-        settings={"method": method, "min_contig": min_contig, **settings},
+        settings={"method": method, "min_contig": min_contig, **settings, **parameters},
     )
 
 
@@ -107,14 +113,6 @@ def _set_aside(assembly: Assembly, coverage: Coverage) -> Codes:
     reasons[4 * assembly.known_bases <= assembly.lengths] = Reason.NO_SEQUENCE
     reasons[assembly.lengths < assembly.min_length] = Reason.TOO_SHORT
     return reasons
-
-
-def _number_by_size(clusters: Labels, lengths: Counts) -> tuple[Labels, Counts]:
-    """Renumber clusters by falling size, and return their sizes too."""
-    sizes = np.bincount(clusters + 1, lengths)[1:].astype(np.int64)
-    order = np.argsort(-sizes, kind="stable")
-    numbers = np.append(np.argsort(order), -1).astype(np.int32)
-    return numbers[clusters], sizes[sizes > 0]
 
 
 def _log_reasons(reasons: Codes, lengths: Counts) -> None:

@@ -1,5 +1,7 @@
 """Every default and preset. Imports nothing heavy, since the command line's help shows them."""
 
+from typing import NamedTuple
+
 METHODS = ("pooled", "medoid")
 DEFAULT_METHOD = "medoid"
 PRESETS = ("very-sensitive", "sensitive", "specific", "very-specific")
@@ -19,3 +21,35 @@ class SIMULATION:
     min_length = 2500
     read_length = 150
     seed = 1
+
+
+# The medoid method
+MEDOID_CUTOFFS = {
+    "very-sensitive": {"p1": 0.90, "p2": 0.85, "p3": 0.80},
+    "sensitive": {"p1": 0.90, "p2": 0.90, "p3": 0.85},
+    "specific": {"p1": 0.92, "p2": 0.92, "p3": 0.90},
+    "very-specific": {"p1": 0.95, "p2": 0.95, "p3": 0.95},
+}
+M = 100
+ALPHA = 0.9
+MIN_DEPTH = 1
+MIN_TOTAL_DEPTH = 2
+FIT_PAIRS = 200_000
+
+
+class Parameter(NamedTuple):
+    default: float | None
+    """None if the preset decides."""
+    limits: tuple[float, float]
+    summary: str
+
+
+MEDOID_PARAMETERS = {
+    "p1": Parameter(None, (0, 1), "least similarity, 0 to 1, between a medoid and its neighbours"),
+    "p2": Parameter(None, (0, 1), "the same between those neighbours and theirs"),
+    "p3": Parameter(None, (0, 1), "the same between a free contig and a member of a bin"),
+    "m": Parameter(M, (1, 1e9), "the number of samples at which depth's weight would reach 1"),
+    "alpha": Parameter(ALPHA, (0, 1), "depth's greatest weight"),
+    "min_depth": Parameter(MIN_DEPTH, (0, 1e9), "a sample counts for two contigs if either is deeper there"),
+    "min_total_depth": Parameter(MIN_TOTAL_DEPTH, (0, 1e9), "least depth of a contig, summed over samples"),
+}

@@ -19,6 +19,7 @@ COMMANDS = {
     "demo": "invent a small community, bin it, and show how that went",
     "simulate": "make a benchmark with a known answer from genomes",
     "shims": "write executables that stand in for MetaBAT's on PATH",
+    "fit": "fit the medoid method's composition model (TDP) to your own genomes",
 }
 
 

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 import metabat_rs
 from metabat_rs import presets
-from metabat_rs.cli import options
+from metabat_rs.cli import medoid_options, options
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -28,6 +28,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="N",
         help="fewest bases in a bin (default: %(default)s)",
     )
+    medoid_options.add_arguments(parser)
 
 
 def run(args: Namespace) -> None:
@@ -38,6 +39,7 @@ def run(args: Namespace) -> None:
         preset=args.preset,
         min_contig=args.min_contig,
         min_bin_size=args.min_bin_size,
+        medoid_rules=medoid_options.rules(args),
         name=args.name,
         threads=args.threads,
     )

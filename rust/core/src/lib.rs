@@ -5,10 +5,12 @@
 pub mod assembly;
 pub mod composition;
 pub mod control;
+pub mod distance;
 pub mod error;
 pub mod evaluate;
 pub mod io;
 pub mod markers;
+pub mod medoid;
 pub mod names;
 pub mod random;
 pub mod simd;

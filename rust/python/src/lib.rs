@@ -7,6 +7,7 @@ mod convert;
 mod evaluate;
 mod job;
 mod markers;
+mod medoid;
 mod simulate;
 mod tables;
 
@@ -15,6 +16,7 @@ fn _core(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     job::register(module)?;
     markers::register(module)?;
+    medoid::register(module)?;
     assembly::register(module)?;
     tables::register(module)?;
     simulate::register(module)?;

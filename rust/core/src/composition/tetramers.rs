@@ -48,7 +48,11 @@ pub fn count(codes: &[u8]) -> [u32; TETRAMERS] {
 
 /// The counts scaled to unit Euclidean length; all zero if the sequence has no window.
 pub fn frequencies(codes: &[u8]) -> [f32; TETRAMERS] {
-    let counts = count(codes).map(f64::from);
+    scale(count(codes))
+}
+
+pub fn scale(counts: [u32; TETRAMERS]) -> [f32; TETRAMERS] {
+    let counts = counts.map(f64::from);
     let norm = counts.iter().map(|count| count * count).sum::<f64>().sqrt().max(1.0);
     counts.map(|count| (count / norm) as f32)
 }

@@ -4,6 +4,7 @@
 //! an add. `METABAT_RS_SIMD=baseline` turns the wider instructions off.
 #![allow(unsafe_code)]
 
+pub mod eight;
 pub mod seeds;
 
 use std::sync::LazyLock;

@@ -1,0 +1,151 @@
+//! ADP: the area that two contigs' normal depth distributions do not share, as a geometric mean
+//! over the samples in which either has enough depth.
+
+use std::f32::consts::{FRAC_1_SQRT_2, LN_2, SQRT_2};
+
+use rayon::prelude::*;
+
+use crate::simd;
+use crate::simd::eight::{Eight, LANES};
+
+const MIN_VARIANCE: f32 = 1.0;
+/// Far past any real depth, and low enough that no step overflows.
+const MAX_MEAN: f32 = 1e8;
+/// Without a floor, one sample with equal depths would make the geometric mean zero.
+const MIN_AREA: f32 = 1e-3;
+/// So many areas fit in a lane's product, and all eight products in a double.
+const BLOCKS_PER_LOGARITHM: usize = 11;
+
+/// One contig in eight samples.
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+struct Normals {
+    mean: Eight,
+    deviation: Eight,
+}
+
+/// Samples that only fill a block; they are never informative.
+const PADDING: Normals = Normals { mean: Eight([-1.0; LANES]), deviation: Eight([1.0; LANES]) };
+
+pub struct Depths {
+    normals: Vec<Normals>,
+    samples: usize,
+    min_depth: f32,
+}
+
+impl Depths {
+    /// `mean` and `variance` have a row of `samples` for each contig. A sample is informative for
+    /// a pair if either mean is above `min_depth`, which must not be negative.
+    pub fn new(mean: &[f32], variance: &[f32], samples: usize, min_depth: f32) -> Self {
+        let blocks = samples.div_ceil(LANES);
+        let normals = (0..mean.len().checked_div(samples).unwrap_or(0) * blocks).into_par_iter().map(|at| {
+            let (row, first) = (at / blocks * samples, at % blocks * LANES);
+            let mut block = PADDING;
+            for (lane, cell) in (row + first..row + samples).take(LANES).enumerate() {
+                block.mean.0[lane] = mean[cell].min(MAX_MEAN);
+                block.deviation.0[lane] = variance[cell].max(MIN_VARIANCE).sqrt().min(MAX_MEAN);
+            }
+            block
+        });
+        Self { normals: normals.collect(), samples, min_depth }
+    }
+
+    pub fn samples(&self) -> usize {
+        self.samples
+    }
+
+    fn row(&self, contig: u32) -> &[Normals] {
+        let blocks = self.samples.div_ceil(LANES);
+        &self.normals[contig as usize * blocks..][..blocks]
+    }
+
+    /// The sum of a contig's means.
+    pub fn total(&self, contig: u32) -> f32 {
+        self.row(contig).iter().map(|block| block.mean.max(0.0).sum()).sum()
+    }
+
+    /// ADP and the number of informative samples. With none, ADP is 1.
+    pub fn adp(&self, a: u32, b: u32) -> (f32, usize) {
+        self.geometric_mean::<true>(a, b)
+    }
+
+    /// Like [`Self::adp`], but a lower bound at a tenth of the cost.
+    pub fn least_adp(&self, a: u32, b: u32) -> (f32, usize) {
+        self.geometric_mean::<false>(a, b)
+    }
+
+    fn geometric_mean<const EXACT: bool>(&self, a: u32, b: u32) -> (f32, usize) {
+        let (mut logarithm, mut informative) = (0.0, 0.0);
+        for (a, b) in self.row(a).chunks(BLOCKS_PER_LOGARITHM).zip(self.row(b).chunks(BLOCKS_PER_LOGARITHM)) {
+            let [product, counted] = simd::dispatch(
+                #[inline(always)]
+                || multiply::<EXACT>(a, b, self.min_depth),
+            );
+            logarithm += libm::log(product.0.iter().map(|&lane| f64::from(lane)).product());
+            informative += counted.sum();
+        }
+        (libm::expf(logarithm as f32 / informative.max(1.0)).min(1.0), informative as usize)
+    }
+}
+
+/// Each lane's product of areas, and its number of factors.
+#[inline(always)]
+fn multiply<const EXACT: bool>(a: &[Normals], b: &[Normals], min_depth: f32) -> [Eight; 2] {
+    let (mut product, mut counted) = (Eight::from(1.0), Eight::default());
+    for (a, b) in a.iter().zip(b) {
+        let informative = a.mean.max(b.mean).map(|mean| if mean > min_depth { 1.0 } else { 0.0 });
+        let area = if EXACT { unshared_area(a, b) } else { least_area(a, b) };
+        product = product * area.max(MIN_AREA).max(Eight::from(1.0) - informative);
+        counted = counted + informative;
+    }
+    [product, counted]
+}
+
+/// The narrower density is the higher one between the two points where they cross, so the area
+/// is the difference of the two distributions' masses there.
+#[inline(always)]
+fn unshared_area(a: &Normals, b: &Normals) -> Eight {
+    // In these units the narrower distribution is the standard normal.
+    let unit = Eight::from(1.0) / a.deviation.min(b.deviation);
+    let gap = (a.mean - b.mean).map(f32::abs) * unit;
+    let width = (a.deviation.max(b.deviation) * unit).max(1.0);
+    let (excess, twice_log) = (width.squared() - 1.0, rough_log(width) * 2.0);
+    // The roots, in forms that hold as the widths become equal and the far root leaves for infinity.
+    let pivot = (gap + width * (gap.squared() + excess * twice_log).map(f32::sqrt)).max(1e-9);
+    let near = (gap.squared() + width.squared() * twice_log) / pivot;
+    let far = Eight::default() - pivot / excess.max(1e-12);
+    let shrink = Eight::from(1.0) / width;
+    let narrow_mass = signed_mass(near) - signed_mass(far);
+    let wide_mass = signed_mass((near - gap) * shrink) - signed_mass((far - gap) * shrink);
+    (narrow_mass - wide_mass) * 0.5
+}
+
+/// The point that is z deviations from both means parts masses that differ by `signed_mass(z)`.
+/// No area is less, and nor is that less than the first two terms of its series.
+#[inline(always)]
+fn least_area(a: &Normals, b: &Normals) -> Eight {
+    let z = ((a.mean - b.mean).map(f32::abs) / (a.deviation + b.deviation)).min(SQRT_2);
+    z * (z.squared() * (-0.7978 / 6.0) + 0.7978)
+}
+
+/// The standard normal's mass between -z and z, by formula 7.1.28 of Abramowitz and Stegun.
+#[inline(always)]
+fn signed_mass(z: Eight) -> Eight {
+    let x = (z.map(f32::abs) * FRAC_1_SQRT_2).min(5.0);
+    let high = ((x * 4.306_38e-5 + 2.765_672e-4) * x + 1.520_143e-4) * x + 9.270_527e-3;
+    let base = ((high * x + 4.228_201_2e-2) * x + 7.052_308e-2) * x + 1.0;
+    let tails = Eight::from(1.0) / base.squared().squared().squared().squared();
+    (Eight::from(1.0) - tails).zip(z, f32::copysign)
+}
+
+/// The logarithm of 1 or more, to four digits. It only places the crossings, where the area is at
+/// its maximum, so the area's error is the square of this one.
+#[inline(always)]
+fn rough_log(value: Eight) -> Eight {
+    let exponent = value.map(|value| ((value.to_bits() >> 23) as i32 - 127) as f32);
+    let x = value.map(|value| f32::from_bits(value.to_bits() & 0x007f_ffff | 0x3f80_0000)) - 1.0;
+    // Abramowitz and Stegun, 4.1.43.
+    let series =
+        (((x * 0.032_158_45 - 0.136_062_75) * x + 0.289_474_78) * x - 0.491_908_96) * x + 0.999_495_56;
+    exponent * LN_2 + series * x
+}

@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 
 from metabat_rs.arrays import Counts, Doubles, Flags, Floats, Labels
 from metabat_rs.assembly import Assembly
+from metabat_rs.coverage.rules import DepthRules
 from metabat_rs.distances import Features
 from metabat_rs.groupings import Prepared
 from metabat_rs.jobs import Job
@@ -50,6 +51,13 @@ def write_depth_table(
 ) -> None: ...
 
 # Depth from alignments
+def read_alignments(
+    job: Job,
+    inputs: Sequence[tuple[str, object, list[str]]],
+    assembly: Assembly | None,
+    rules: DepthRules,
+    scratch: StrPath,
+) -> dict[str, Any]: ...
 
 # Depth from reads
 

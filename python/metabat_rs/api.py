@@ -6,6 +6,7 @@ from metabat_rs.binning import Binning, bin_contigs
 from metabat_rs.compat.shims import write_shims
 from metabat_rs.coverage import Coverage
 from metabat_rs.coverage.reading import read_coverage
+from metabat_rs.coverage.rules import DepthRules
 from metabat_rs.demo import demo_community
 from metabat_rs.distances import adp, composite_distance, tdp
 from metabat_rs.errors import InputError, MetabatError, OutputError, ParameterError
@@ -13,6 +14,7 @@ from metabat_rs.evaluation import BinScore, Evaluation, evaluate
 from metabat_rs.fitting import CalibrationBand, calibrate_tdp, fit_tdp
 from metabat_rs.jobs import show_progress
 from metabat_rs.medoid import MedoidRules, cluster_medoids
+from metabat_rs.outputs.staging import staged_file
 from metabat_rs.quality import (
     Assessment,
     MarkerFamily,
@@ -34,6 +36,7 @@ __all__ = [
     "CalibrationBand",
     "Community",
     "Coverage",
+    "DepthRules",
     "Evaluation",
     "InputError",
     "MarkerFamily",
@@ -63,6 +66,7 @@ __all__ = [
     "read_coverage",
     "show_progress",
     "simulate",
+    "staged_file",
     "tdp",
     "tnf_matrix",
     "write_shims",

@@ -12,6 +12,7 @@ from metabat_rs.assembly import Assembly, Contigs, read_assembly
 from metabat_rs.assignment import Reason, number_by_size
 from metabat_rs.coverage import Coverage
 from metabat_rs.coverage.reading import CoverageInput, read_coverage
+from metabat_rs.coverage.rules import DepthRules
 from metabat_rs.errors import ParameterError
 from metabat_rs.naming import file_stem, safe_name
 
@@ -50,6 +51,7 @@ def bin_contigs(
     min_bin_size: int = presets.MIN_BIN_SIZE,
     medoid_rules: medoid.MedoidRules | None = None,
     name: str | None = None,
+    rules: DepthRules | None = None,
     threads: int | None = None,
 ) -> Binning:
     """Sort contigs into genomes.
@@ -75,7 +77,7 @@ def bin_contigs(
     parameters = medoid_rules.in_force(preset) if medoid_rules else {}
 
     assembly = read_assembly(contigs, min_length=min_contig, tnf=True, markers=True, threads=threads)
-    depths = read_coverage(coverage, assembly, threads=threads)
+    depths = read_coverage(coverage, assembly, rules=rules, threads=threads)
     reasons = _set_aside(assembly, depths)
     usable = np.flatnonzero(reasons == Reason.BINNED)
     assignment = medoid.assign(assembly, depths, usable, rules=medoid_rules, threads=threads, **settings)

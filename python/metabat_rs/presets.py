@@ -53,3 +53,10 @@ MEDOID_PARAMETERS = {
     "min_depth": Parameter(MIN_DEPTH, (0, 1e9), "a sample counts for two contigs if either is deeper there"),
     "min_total_depth": Parameter(MIN_TOTAL_DEPTH, (0, 1e9), "least depth of a contig, summed over samples"),
 }
+# Depth from alignments. Identities are in per cent.
+MIN_IDENTITY = 97.0
+LONG_READ_BASES = 350
+"""Longer than any unmerged Illumina read."""
+LONG_READ_FLOOR = 85.0
+"""The identity asked of a long read that has no base qualities."""
+EDGE_TRIM = 75

@@ -14,6 +14,7 @@ from metabat_rs.errors import MetabatError, ParameterError
 # Only the chosen command's module is imported, which keeps the start quick.
 COMMANDS = {
     "bin": "sort an assembly's contigs into genomes",
+    "depth": "make one depth table from alignments and other tables",
     "assess": "estimate the completeness and contamination of bins",
     "evaluate": "score binnings against a known truth",
     "demo": "invent a small community, bin it, and show how that went",

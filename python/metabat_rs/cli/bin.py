@@ -29,6 +29,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="fewest bases in a bin (default: %(default)s)",
     )
     medoid_options.add_arguments(parser)
+    options.add_depth_rules(parser)
 
 
 def run(args: Namespace) -> None:
@@ -41,5 +42,6 @@ def run(args: Namespace) -> None:
         min_bin_size=args.min_bin_size,
         medoid_rules=medoid_options.rules(args),
         name=args.name,
+        rules=options.depth_rules(args),
         threads=args.threads,
     )

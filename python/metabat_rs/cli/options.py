@@ -1,9 +1,37 @@
 """Options that several subcommands share."""
 
-from argparse import ArgumentParser
+from argparse import ArgumentParser, Namespace
+
+import metabat_rs
+from metabat_rs import presets
 
 
 def add_threads(parser: ArgumentParser) -> None:
     parser.add_argument(
         "-t", "--threads", type=int, metavar="N", help="threads to use (default: all that are allowed)"
+    )
+
+
+def add_depth_rules(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group("depth from alignments")
+    group.add_argument(
+        "--min-identity",
+        type=float,
+        metavar="PERCENT",
+        help=f"for every read (default: {presets.MIN_IDENTITY:g}, less a long read's expected errors)",
+    )
+    group.add_argument("--whole-read", action="store_true", help="count clipped bases against identity")
+    group.add_argument("--min-mapq", type=int, default=0, metavar="N", help="default: %(default)s")
+    group.add_argument(
+        "--trim",
+        type=int,
+        default=presets.EDGE_TRIM,
+        metavar="N",
+        help="bases left out at each end of a contig (default: %(default)s)",
+    )
+
+
+def depth_rules(args: Namespace) -> "metabat_rs.DepthRules":
+    return metabat_rs.DepthRules(
+        min_identity=args.min_identity, whole_read=args.whole_read, min_mapq=args.min_mapq, trim=args.trim
     )

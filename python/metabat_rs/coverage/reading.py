@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from itertools import groupby
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -9,28 +10,43 @@ from numpy.typing import NDArray
 
 from metabat_rs.assembly import Assembly
 from metabat_rs.coverage import Coverage
+from metabat_rs.coverage.alignments import read_alignments
 from metabat_rs.coverage.columns import Columns, name_lines
 from metabat_rs.coverage.joining import join
+from metabat_rs.coverage.rules import DepthRules
+from metabat_rs.coverage.sniffing import is_alignment, sniff_all
 from metabat_rs.coverage.tables import read_tables
 from metabat_rs.errors import ParameterError
-from metabat_rs.sources import Source, StrPath
+from metabat_rs.sources import StrPath
 
 CoverageSource: TypeAlias = StrPath | Coverage | NDArray[Any] | tuple[NDArray[Any], NDArray[Any]]
 CoverageInput: TypeAlias = CoverageSource | Iterable[CoverageSource] | None
 
 
 def read_coverage(
-    sources: CoverageInput, assembly: Assembly | None = None, *, threads: int | None = None
+    sources: CoverageInput,
+    assembly: Assembly | None = None,
+    *,
+    rules: DepthRules | None = None,
+    threads: int | None = None,
 ) -> Coverage:
     """Join one source or a list of them; with an assembly, the result has its contigs in its order.
 
-    A source is a depth table, a `Coverage`, an array of mean depths (contigs x samples, in FASTA
-    order) or a tuple of two such arrays, the means and the variances.
+    A source is an alignment file (counted by `rules`), a depth table, a `Coverage`, an array of mean
+    depths (contigs x samples, in FASTA order) or a tuple of two such arrays, the means and the variances.
     """
     listed = _listed(sources)
-    files = {at: Source.of(item) for at, item in enumerate(listed) if isinstance(item, str | os.PathLike)}
+    paths = {at: item for at, item in enumerate(listed) if isinstance(item, str | os.PathLike)}
+    files = dict(zip(paths, sniff_all(list(paths.values())), strict=True))
     parts = {at: _in_memory(item, assembly) for at, item in enumerate(listed) if at not in files}
-    parts.update(zip(files, read_tables(list(files.values()), threads), strict=True))
+    tables = {at: file for at, file in files.items() if not is_alignment(file)}
+    parts.update(zip(tables, read_tables(list(tables.values()), threads), strict=True))
+    # Neighbouring alignment files are read together, and keep their place among the other sources.
+    for is_read, group in groupby(range(len(listed)), set(parts).__contains__):
+        if not is_read:
+            places = list(group)
+            coverage = read_alignments([files[at] for at in places], assembly, rules, threads)
+            parts[places[0]] = Columns.of_coverage(coverage)
     return join([parts[at] for at in sorted(parts)], assembly, threads)
 
 

@@ -5,6 +5,7 @@
 pub mod assembly;
 pub mod composition;
 pub mod control;
+pub mod coverage;
 pub mod distance;
 pub mod error;
 pub mod evaluate;

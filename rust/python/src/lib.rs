@@ -2,6 +2,7 @@
 
 use pyo3::prelude::*;
 
+mod alignments;
 mod assembly;
 mod convert;
 mod evaluate;
@@ -18,6 +19,7 @@ fn _core(module: &Bound<PyModule>) -> PyResult<()> {
     markers::register(module)?;
     medoid::register(module)?;
     assembly::register(module)?;
+    alignments::register(module)?;
     tables::register(module)?;
     simulate::register(module)?;
     evaluate::register(module)?;

@@ -1,12 +1,15 @@
 //! File formats; no science.
 
+pub mod bam;
 pub mod bases;
+pub mod bgzf;
 pub mod chunks;
 mod compression;
 pub mod depth_table;
 pub mod fasta;
 pub mod grouping;
 pub mod headers;
+pub mod pipe;
 pub mod rows;
 pub mod split;
 pub mod text;

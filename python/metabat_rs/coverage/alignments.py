@@ -1,0 +1,120 @@
+"""Depth from BAM, SAM and CRAM. The core reads BAM itself; pysam decodes the others for it."""
+
+import logging
+import sys
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path, PurePath
+
+import numpy as np
+
+from metabat_rs import _core
+from metabat_rs.assembly import Assembly
+from metabat_rs.coverage import Coverage, Sample
+from metabat_rs.coverage.rules import DepthRules
+from metabat_rs.coverage.sniffing import Format, Sniffed
+from metabat_rs.errors import InputError
+from metabat_rs.jobs import Job
+
+log = logging.getLogger(__name__)
+
+_DECODER = [sys.executable, "-P", str(Path(__file__).absolute().with_name("decoder.py"))]
+# FLAG, RNAME, POS, MAPQ, CIGAR, SEQ and the tags; without SEQ, htslib would not restore NM.
+_CRAM_FIELDS = 0xA3E
+_CRAM_QUALITIES = 0x400
+_FEW_KEPT = 0.5
+_SUGGESTED_SHARE = 0.9
+
+
+def read_alignments(
+    files: Sequence[Sniffed],
+    assembly: Assembly | None = None,
+    rules: DepthRules | None = None,
+    threads: int | None = None,
+) -> Coverage:
+    """One sample for each file, over the contigs of the first one's header and in its order.
+
+    The assembly is checked against the headers, and is the reference of CRAM files.
+    """
+    rules = rules or DepthRules()
+    if len(files) > _core.MAX_SAMPLES:
+        raise InputError(f"{len(files):,} samples are more than the limit of {_core.MAX_SAMPLES:,}")
+    with tempfile.TemporaryDirectory(prefix="metabat-rs.") as folder:
+        scratch = Path(folder).absolute()
+        if assembly is not None and any(file.format is Format.CRAM for file in files):
+            _write_reference(assembly, scratch / "reference.fa", threads)
+        inputs = [(file.name, file.content, _decoder(file, scratch, assembly, rules)) for file in files]
+        with Job(threads) as job:
+            fields = _core.read_alignments(job, inputs, assembly, rules, scratch)
+    for file in files:
+        _check_ending(file)
+    samples = []
+    for file, (reads, mapped, kept, untagged, rejected) in zip(files, fields.pop("counts"), strict=True):
+        name = "stdin" if file.name == "standard input" else PurePath(file.name).name
+        samples.append(Sample(name, file.name, not rules.matches_only, True, reads, mapped, kept))
+        _report(file.name, reads, mapped, kept, rejected)
+        if untagged:
+            _warn_of_untagged(file.name, untagged, assembly)
+    if rules.matches_only:
+        fields["variance"][:] = 0
+    return Coverage(samples=samples, missing=np.zeros(len(fields["contigs"]), np.bool_), **fields)
+
+
+def _decoder(file: Sniffed, scratch: Path, assembly: Assembly | None, rules: DepthRules) -> list[str]:
+    if file.format is Format.BAM:
+        return []
+    if file.format is not Format.CRAM:
+        return [*_DECODER, str(scratch), "", ""]
+    fields = _CRAM_FIELDS | (_CRAM_QUALITIES if rules.long_reads else 0)
+    return [*_DECODER, str(scratch), "" if assembly is None else "reference.fa", hex(fields)]
+
+
+def _write_reference(assembly: Assembly, path: Path, threads: int | None) -> None:
+    """A copy and its index, since htslib reads few kinds of FASTA and would write beside the user's."""
+    width = 1 << 30
+    assembly.write_fasta(
+        np.where(assembly.lengths > 0, 0, -1), [path], width=width, descriptions=False, threads=threads
+    )
+    offset = 0
+    with path.with_suffix(".fa.fai").open("w", encoding="utf-8") as index:
+        for name, length in zip(assembly.names, assembly.lengths.tolist(), strict=True):
+            if length:
+                offset += len(name.encode()) + 2
+                index.write(f"{name}\t{length}\t{offset}\t{length}\t{length + 1}\n")
+                offset += length + 1
+
+
+def _check_ending(file: Sniffed) -> None:
+    if file.ending.error:
+        raise InputError(f"{file.name}: {file.ending.error.strerror}")
+    if file.format is Format.SAM and file.ending.last_byte != b"\n":
+        raise InputError(f"{file.name}: looks truncated: its last line has no line end")
+
+
+def _report(name: str, reads: int, mapped: int, kept: int, rejected: list[int]) -> None:
+    """`rejected` counts the reads that failed on identity, by their identity in per cent."""
+    log.info(
+        "%s: %s reads, %s mapped, %s kept (%.1f%% of all)",
+        *(name, f"{reads:,}", f"{mapped:,}", f"{kept:,}", 100 * kept / max(reads, 1)),
+    )
+    if kept >= _FEW_KEPT * mapped:
+        return
+    advice = "The others are duplicates, failed quality checks or fall under the minimum MAPQ."
+    if 2 * sum(rejected) >= mapped - kept:
+        passing = kept + np.cumsum(rejected[::-1])
+        threshold = 100 - int(np.searchsorted(passing, _SUGGESTED_SHARE * passing[-1]))
+        advice = (
+            f"{sum(rejected):,} fall under the identity threshold; "
+            f"a minimum identity of {threshold} would keep {passing[100 - threshold] / mapped:.0%}."
+        )
+    log.warning(
+        "WARNING: %s: only %.1f%% of the mapped reads were kept, so its depths are far too low. %s",
+        *(name, 100 * kept / mapped, advice),
+    )
+
+
+def _warn_of_untagged(name: str, records: int, assembly: Assembly | None) -> None:
+    effect = "were compared with the assembly"
+    if assembly is None:
+        effect = "had their substitutions ignored; give the assembly (--contigs) to count them"
+    log.warning("%s: %s records without an NM or MD tag %s", name, f"{records:,}", effect)

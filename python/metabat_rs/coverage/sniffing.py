@@ -1,0 +1,133 @@
+"""Tells alignments from tables by their first bytes, even on a pipe."""
+
+import fcntl
+import logging
+import os
+import re
+import stat
+import sys
+import threading
+import weakref
+import zlib
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from enum import Enum, auto
+from io import FileIO
+from pathlib import Path
+
+from metabat_rs.errors import InputError
+from metabat_rs.outputs.staging import file_identity
+from metabat_rs.sources import Source, StrPath
+
+log = logging.getLogger(__name__)
+
+_STANDARD_INPUT = Path("/dev/stdin")
+_HEAD_BYTES = 1 << 16
+_PIPE_BYTES = 1 << 20
+_BGZF = b"\x1f\x8b\x08\x04"
+_SAM = re.compile(rb"@(HD|SQ|RG|PG|CO)\t|[^\t\n]+\t\d+\t[^\t\n]+\t\d+\t\d+\t(\*|(\d+[MIDNSHP=X])+)\t")
+
+
+class Format(Enum):
+    BAM = auto()
+    CRAM = auto()
+    SAM = auto()
+    PACKED = auto()
+    """Gzipped SAM, or BAM that is not in BGZF blocks."""
+
+
+@dataclass
+class Ending:
+    """How a stream ended; of a pipe this is known only once it has been read."""
+
+    last_byte: bytes = b""
+    error: OSError | None = None
+
+
+@dataclass(frozen=True)
+class Sniffed(Source):
+    """Reads from its first byte, whatever was consumed to find `format`."""
+
+    format: Format | None
+    """None for anything but alignments."""
+    ending: Ending
+
+
+def sniff_all(paths: Sequence[StrPath]) -> list[Sniffed]:
+    """Use the results in the place of `paths`, which may have been pipes."""
+    sources, seen = [Source.of(path) for path in paths], set()
+    for source in sources:
+        assert isinstance(source.content, Path)
+        if (identity := file_identity(source.content)) and identity in seen:
+            if source.content == _STANDARD_INPUT or not source.content.is_file():
+                raise InputError(f"{source.name}: is given twice, but can be read only once")
+            log.warning("%s: is given twice, and will count twice", source.name)
+        seen.add(identity)
+    return [_sniff(source) for source in sources]
+
+
+def _sniff(source: Source) -> Sniffed:
+    assert isinstance(source.content, Path)
+    try:
+        # Standard input may be a socket, which cannot be opened by name.
+        is_stdin = source.content == _STANDARD_INPUT
+        file = FileIO(os.dup(0)) if is_stdin else FileIO(source.content)
+        head = b""
+        while len(head) < _HEAD_BYTES and (more := file.read(_HEAD_BYTES - len(head))):
+            head += more
+        status = os.fstat(file.fileno())
+        if not stat.S_ISREG(status.st_mode) or is_stdin:
+            return _replayed(source.name, head, file)
+        with file:
+            ending = Ending(os.pread(file.fileno(), 1, max(status.st_size - 1, 0)))
+    except OSError as error:
+        raise InputError(f"{source.name}: {error.strerror}") from None
+    return Sniffed(source.name, source.content, _format(head), ending)
+
+
+def is_alignment(source: Sniffed) -> bool:
+    return source.format is not None
+
+
+def _format(head: bytes) -> Format | None:
+    if re.match(rb"CRAM[\x01-\x04]", head):
+        return Format.CRAM
+    if _SAM.match(head):
+        return Format.SAM
+    start = head
+    if head.startswith(_BGZF[:2]):
+        try:
+            start = zlib.decompressobj(wbits=31).decompress(head, 1 << 10)
+        except zlib.error:
+            start = b""
+    # Blocks that give nothing are most likely a broken BAM file, and that reader says what is wrong.
+    if head.startswith(_BGZF) and b"BAM\1".startswith(start[:4]):
+        return Format.BAM
+    return Format.PACKED if start.startswith(b"BAM\1") or _SAM.match(start) else None
+
+
+def _replayed(name: str, head: bytes, rest: FileIO) -> Sniffed:
+    """A new pipe that carries `head` and then `rest`, for as long as the result lives."""
+    outlet, inlet = os.pipe()
+    if sys.platform == "linux":
+        for descriptor in inlet, rest.fileno():
+            with suppress(OSError):
+                fcntl.fcntl(descriptor, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
+    source = Sniffed(name, Path(f"/dev/fd/{outlet}"), _format(head), Ending())
+    weakref.finalize(source, os.close, outlet)
+    threading.Thread(target=_pump, args=(head, rest, inlet, source.ending), daemon=True).start()
+    return source
+
+
+def _pump(piece: bytes, rest: FileIO, inlet: int, ending: Ending) -> None:
+    with rest, FileIO(inlet, "w") as pipe:
+        try:
+            while piece:
+                ending.last_byte = piece[-1:]
+                unwritten = memoryview(piece)
+                while unwritten:
+                    unwritten = unwritten[pipe.write(unwritten) :]
+                piece = os.read(rest.fileno(), _PIPE_BYTES)
+        except OSError as error:
+            ending.error = error

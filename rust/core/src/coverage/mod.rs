@@ -1,0 +1,4 @@
+//! Each contig's depth in a sample.
+
+pub mod alignments;
+pub mod pile;

@@ -1,0 +1,141 @@
+//! A BAM record as a borrowed view, with its lengths checked.
+
+/// What is wrong with a record.
+pub type Fault = &'static str;
+
+pub const FIXED_BYTES: usize = 32;
+const BAD_TAG: Fault = "a tag is malformed";
+
+pub mod flag {
+    pub const UNMAPPED: u16 = 0x4;
+    pub const SECONDARY: u16 = 0x100;
+    pub const QC_FAILED: u16 = 0x200;
+    pub const DUPLICATE: u16 = 0x400;
+    pub const SUPPLEMENTARY: u16 = 0x800;
+}
+
+/// The CIGAR operations `MIDNSHP=X`.
+pub mod op {
+    pub const ALIGNED: u32 = 0;
+    pub const INSERTION: u32 = 1;
+    pub const DELETION: u32 = 2;
+    pub const SKIP: u32 = 3;
+    pub const SOFT_CLIP: u32 = 4;
+    pub const HARD_CLIP: u32 = 5;
+    pub const PADDING: u32 = 6;
+    pub const MATCH: u32 = 7;
+    pub const MISMATCH: u32 = 8;
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Record<'a> {
+    /// A row of the header, or -1.
+    pub contig: i32,
+    /// From 0, or -1.
+    pub position: i32,
+    pub mapping_quality: u8,
+    pub flags: u16,
+    cigar: &'a [[u8; 4]],
+    /// Two bases a byte; see [`base_at`].
+    pub sequence: &'a [u8],
+    /// One for each stored base, all 255 if the read has none.
+    pub qualities: &'a [u8],
+    tags: &'a [u8],
+}
+
+/// The code of a base in a packed sequence: its place in `=ACMGRSVTWYHKDBN`.
+pub fn base_at(sequence: &[u8], at: usize) -> u8 {
+    sequence[at / 2] >> (4 - 4 * (at % 2)) & 15
+}
+
+impl<'a> Record<'a> {
+    /// `bytes` is a record without its leading size.
+    #[inline(always)]
+    pub fn parse(bytes: &'a [u8]) -> Result<Self, Fault> {
+        let mut record = Self::split(bytes).ok_or("its fields are longer than the record")?;
+        // A CIGAR of more than 65,535 operations stands in a tag, behind a clip of the whole read.
+        if record.cigar.len() == 2
+            && record.cigar().next() == Some((op::SOFT_CLIP, record.qualities.len() as u32))
+            && let Some([b'B', b'I' | b'i', _, _, _, _, operations @ ..]) = record.tag(*b"CG")?
+        {
+            record.cigar = operations.as_chunks().0;
+        }
+        Ok(record)
+    }
+
+    #[inline(always)]
+    fn split(bytes: &'a [u8]) -> Option<Self> {
+        let (fixed, rest) = bytes.split_first_chunk::<FIXED_BYTES>()?;
+        let word = |index: usize| u32::from_le_bytes(fixed.as_chunks().0[index]);
+        let (name_bytes, mapping_quality) = (fixed[8], fixed[9]);
+        let (operations, flags, bases) = (word(3) as u16, (word(3) >> 16) as u16, word(4) as usize);
+        let (cigar, rest) = rest.get(name_bytes.into()..)?.split_at_checked(4 * usize::from(operations))?;
+        let (sequence, rest) = rest.split_at_checked(bases.div_ceil(2))?;
+        let (qualities, tags) = rest.split_at_checked(bases)?;
+        let (contig, position, cigar) = (word(0) as i32, word(1) as i32, cigar.as_chunks().0);
+        Some(Self { contig, position, mapping_quality, flags, cigar, sequence, qualities, tags })
+    }
+
+    pub fn is_mapped(&self) -> bool {
+        self.flags & flag::UNMAPPED == 0 && self.contig >= 0 && self.position >= 0 && !self.cigar.is_empty()
+    }
+
+    /// Each [operation](op) and its length.
+    #[inline(always)]
+    pub fn cigar(&self) -> impl DoubleEndedIterator<Item = (u32, u32)> + use<'a> {
+        self.cigar.iter().map(|bytes| u32::from_le_bytes(*bytes)).map(|packed| (packed & 15, packed >> 4))
+    }
+
+    /// The NM tag, unless it is absent, negative or no integer.
+    #[inline(always)]
+    pub fn edit_distance(&self) -> Result<Option<u64>, Fault> {
+        Ok(match self.tag(*b"NM")? {
+            Some(&[b'C', value] | &[b'c', value @ ..0x80]) => Some(value.into()),
+            Some(&[b'S', a, b] | &[b's', a, b @ ..0x80]) => Some(u16::from_le_bytes([a, b]).into()),
+            Some(&[b'I', a, b, c, d] | &[b'i', a, b, c, d @ ..0x80]) => {
+                Some(u32::from_le_bytes([a, b, c, d]).into())
+            }
+            _ => None,
+        })
+    }
+
+    /// The substitutions that the MD tag lists.
+    pub fn listed_substitutions(&self) -> Result<Option<u64>, Fault> {
+        let Some([b'Z', text @ ..]) = self.tag(*b"MD")? else { return Ok(None) };
+        let runs = text.split(u8::is_ascii_digit).filter(|run| !run.starts_with(b"^"));
+        Ok(Some(runs.flatten().filter(|letter| letter.is_ascii_alphabetic()).count() as u64))
+    }
+
+    /// A tag's type and value.
+    #[inline(always)]
+    fn tag(&self, name: [u8; 2]) -> Result<Option<&'a [u8]>, Fault> {
+        let mut rest = self.tags;
+        while let Some((found, typed)) = rest.split_first_chunk() {
+            let value;
+            (value, rest) =
+                value_bytes(typed).and_then(|size| typed.split_at_checked(size)).ok_or(BAD_TAG)?;
+            if *found == name {
+                return Ok(Some(value));
+            }
+        }
+        Ok(None)
+    }
+}
+
+/// The size of a tag's value, with the letter that gives its type.
+#[inline(always)]
+fn value_bytes(typed: &[u8]) -> Option<usize> {
+    let width = |kind| match kind {
+        b'A' | b'c' | b'C' => Some(1),
+        b's' | b'S' => Some(2),
+        b'i' | b'I' | b'f' => Some(4),
+        b'd' => Some(8),
+        _ => None,
+    };
+    match *typed {
+        [b'Z' | b'H', ..] => Some(memchr::memchr(0, typed)? + 1),
+        [b'B', kind, a, b, c, d, ..] => Some(6 + width(kind)? * u32::from_le_bytes([a, b, c, d]) as usize),
+        [kind, ..] => Some(1 + width(kind)?),
+        [] => None,
+    }
+}

@@ -91,3 +91,13 @@ def compare_groupings(
 def invent_genome(job: Job, length: int, gc: float, seed: int) -> bytes: ...
 
 # Outputs
+def write_columns(
+    job: Job,
+    path: StrPath,
+    head: str | list[str],
+    columns: Sequence[Counts | tuple[Doubles, int] | list[str]],
+) -> None: ...
+def depth_totals(
+    job: Job, depths: Floats, lengths: Counts, labels: Labels, bins: int
+) -> tuple[Doubles, Doubles]: ...
+def composition_plane(tnf: Floats, rows: Counts) -> Floats: ...

@@ -14,7 +14,10 @@ from metabat_rs.evaluation import BinScore, Evaluation, evaluate
 from metabat_rs.fitting import CalibrationBand, calibrate_tdp, fit_tdp
 from metabat_rs.jobs import show_progress
 from metabat_rs.medoid import MedoidRules, cluster_medoids
+from metabat_rs.outputs.export import export
+from metabat_rs.outputs.results import check_output
 from metabat_rs.outputs.staging import staged_file
+from metabat_rs.outputs.table import Table
 from metabat_rs.quality import (
     Assessment,
     MarkerFamily,
@@ -47,16 +50,19 @@ __all__ = [
     "ParameterError",
     "Quality",
     "Reason",
+    "Table",
     "TdpModel",
     "adp",
     "assess",
     "bin_contigs",
     "calibrate_tdp",
+    "check_output",
     "cluster_medoids",
     "composite_distance",
     "demo_community",
     "estimate_quality",
     "evaluate",
+    "export",
     "find_markers",
     "fit_tdp",
     "invent_genome",

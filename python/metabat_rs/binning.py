@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,11 @@ from metabat_rs.coverage.reading import CoverageInput, read_coverage
 from metabat_rs.coverage.rules import DepthRules
 from metabat_rs.errors import ParameterError
 from metabat_rs.naming import file_stem, safe_name
+from metabat_rs.outputs import summary
+from metabat_rs.outputs.results import FastaOptions, write_results
+from metabat_rs.outputs.table import Table
+from metabat_rs.outputs.tables import Tables
+from metabat_rs.sources import StrPath
 
 log = logging.getLogger(__name__)
 
@@ -38,6 +44,52 @@ class Binning:
     @property
     def bin_names(self) -> list[str]:
         return [f"{self.name}_bin_{label + 1:03}" for label in range(self.labels.max(initial=-1) + 1)]
+
+    @cached_property
+    def tables(self) -> Tables:
+        return Tables(self)
+
+    @property
+    def bins(self) -> Table:
+        """A row for each bin, as in `bins.tsv`."""
+        return self.tables.bins
+
+    @property
+    def contigs(self) -> Table:
+        """A row for each contig, as in `contigs.tsv`."""
+        return self.tables.contigs
+
+    @property
+    def abundance(self) -> Table:
+        """Bins by samples, as in `abundance.tsv`."""
+        return self.tables.abundance
+
+    def summary(self) -> str:
+        """A few lines on what was found, or on why nothing was."""
+        return summary.describe(self)
+
+    def __repr__(self) -> str:
+        return summary.one_line(self)
+
+    def write(
+        self,
+        out: StrPath,
+        *,
+        gzip: bool = False,
+        labels_only: bool = False,
+        unbinned: bool = False,
+        descriptions: bool = False,
+        report: bool = True,
+        threads: int | None = None,
+        started: float | None = None,
+    ) -> None:
+        """Write the bins, the tables and the report into the folder `out`, in place of an earlier run's.
+
+        `labels_only` leaves out the bins' FASTA files, `unbinned` adds one of the other contigs, and
+        `descriptions` keeps headers whole. `started`, from `time.monotonic`, is for `run.json`'s wall time.
+        """
+        fasta = FastaOptions(not labels_only, unbinned, gzip, descriptions)
+        write_results(self, out, fasta, report=report, threads=threads, started=started)
 
 
 def bin_contigs(

@@ -16,6 +16,7 @@ COMMANDS = {
     "bin": "sort an assembly's contigs into genomes",
     "depth": "make one depth table from alignments and other tables",
     "assess": "estimate the completeness and contamination of bins",
+    "export": "write the files that GTDB-Tk and dRep take",
     "evaluate": "score binnings against a known truth",
     "demo": "invent a small community, bin it, and show how that went",
     "simulate": "make a benchmark with a known answer from genomes",

@@ -1,10 +1,14 @@
 """`metabat-rs bin`."""
 
+import sys
+import time
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
 
 import metabat_rs
 from metabat_rs import presets
 from metabat_rs.cli import medoid_options, options
+from metabat_rs.jobs import peak_memory_mb
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -30,10 +34,20 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     medoid_options.add_arguments(parser)
     options.add_depth_rules(parser)
+    files = parser.add_argument_group("files")
+    files.add_argument("--gzip", action="store_true", help="compress the FASTA files")
+    files.add_argument("--labels-only", action="store_true", help="write the tables but not the bins' FASTA")
+    files.add_argument("--unbinned", action="store_true", help="write the other contigs to OUT/unbinned.fa")
+    files.add_argument(
+        "--keep-descriptions", action="store_true", help="keep the text after each contig's name"
+    )
+    files.add_argument("--no-report", action="store_true", help="leave out report.html")
 
 
 def run(args: Namespace) -> None:
-    metabat_rs.bin_contigs(
+    started = time.monotonic()
+    metabat_rs.check_output(args.out, args.contigs, args.coverage, name=args.name)
+    binning = metabat_rs.bin_contigs(
         args.contigs,
         args.coverage,
         method=args.method,
@@ -45,3 +59,20 @@ def run(args: Namespace) -> None:
         rules=options.depth_rules(args),
         threads=args.threads,
     )
+    if args.name and args.name != binning.name:
+        print(f"the name is changed to {binning.name}, so that other tools accept it", file=sys.stderr)
+    binning.write(
+        args.out,
+        gzip=args.gzip,
+        labels_only=args.labels_only,
+        unbinned=args.unbinned,
+        descriptions=args.keep_descriptions,
+        report=not args.no_report,
+        threads=args.threads,
+        started=started,
+    )
+    first = Path(args.out, "bins.tsv" if args.no_report else "report.html")
+    took = f"{time.monotonic() - started:.1f} s ({time.process_time():.1f} s of CPU)"
+    print(f"\n{binning.summary()}", file=sys.stderr)
+    print(f"Results are in {args.out}; start with {first}", file=sys.stderr)
+    print(f"Took {took} and {peak_memory_mb():,.0f} MB of memory", file=sys.stderr)

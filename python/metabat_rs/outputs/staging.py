@@ -181,11 +181,11 @@ def file_identity(path: StrPath) -> tuple[int, int] | None:
 
 
 @contextmanager
-def locked(folder: Path) -> Iterator[None]:
-    """Hold a folder until the block or the process ends; BlockingIOError if another has it."""
+def locked(folder: Path, *, wait: bool = False) -> Iterator[None]:
+    """Hold a folder until the block or the process ends. If another has it, wait or raise OSError."""
     descriptor = os.open(folder, os.O_RDONLY)
     try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
         yield
     finally:
         os.close(descriptor)

@@ -2,6 +2,7 @@
 //!
 //! Parallel work runs on the caller's rayon pool and gives the same result at any thread count.
 
+pub mod abundance;
 pub mod assembly;
 pub mod composition;
 pub mod control;

@@ -10,6 +10,7 @@ mod job;
 mod markers;
 mod medoid;
 mod simulate;
+mod outputs;
 mod tables;
 
 #[pymodule]
@@ -23,5 +24,6 @@ fn _core(module: &Bound<PyModule>) -> PyResult<()> {
     tables::register(module)?;
     simulate::register(module)?;
     evaluate::register(module)?;
+    outputs::register(module)?;
     Ok(())
 }

@@ -5,6 +5,7 @@ pub mod bases;
 pub mod bgzf;
 pub mod chunks;
 mod compression;
+pub mod columns;
 pub mod depth_table;
 pub mod fasta;
 pub mod grouping;

@@ -1,0 +1,31 @@
+"""Puts the page, its style, its scripts and the payload into one file."""
+
+import html
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from metabat_rs.report.payload import payload
+
+if TYPE_CHECKING:
+    from metabat_rs.binning import Binning
+
+_ASSETS = Path(__file__).with_name("assets")
+_SCRIPTS = ("common.js", "overview.js", "maps.js", "bins.js", "heatmap.js", "main.js")
+
+
+def write_report(binning: "Binning", path: Path) -> None:
+    parts = {
+        "title": html.escape(binning.name),
+        "style": _asset("page.css"),
+        # With no "<" in it, no name can end the script element or open a comment.
+        "payload": json.dumps(payload(binning), separators=(",", ":"), allow_nan=False).replace(
+            "<", "\\u003c"
+        ),
+        "script": "".join(map(_asset, _SCRIPTS)),
+    }
+    path.write_bytes(_asset("page.html").format_map(parts).encode())
+
+
+def _asset(name: str) -> str:
+    return (_ASSETS / name).read_text("utf-8")

@@ -1,0 +1,47 @@
+//! A flat picture of composition: the first two principal components of TNF.
+
+use super::tetramers::TETRAMERS;
+
+type Vector = [f32; TETRAMERS];
+
+/// Enough rows to find two directions for a picture.
+const FITTED_ROWS: usize = 512;
+const ITERATIONS: usize = 16;
+
+/// Two coordinates for each of `rows`, which index the rows of `tnf`.
+pub fn project(tnf: &[f32], rows: &[i64]) -> Vec<f32> {
+    let vectors = rows.iter().map(|&row| &tnf.as_chunks::<TETRAMERS>().0[row as usize]);
+    let mut sample: Vec<Vector> =
+        vectors.clone().step_by(rows.len().div_ceil(FITTED_ROWS).max(1)).copied().collect();
+    let mut mean = [0.0; TETRAMERS];
+    sample.iter().for_each(|vector| add(&mut mean, vector, 1.0 / sample.len() as f32));
+    sample.iter_mut().for_each(|vector| add(vector, &mean, -1.0));
+    let axes = [take_main_axis(&mut sample), take_main_axis(&mut sample)];
+    vectors.flat_map(|vector| [dot(vector, &axes[0]), dot(vector, &axes[1])]).collect()
+}
+
+/// Finds the direction of most variance by power iteration, and removes it from `sample`.
+fn take_main_axis(sample: &mut [Vector]) -> Vector {
+    let farthest = sample.iter().max_by(|a, b| dot(a, a).total_cmp(&dot(b, b)));
+    let mut axis = farthest.copied().unwrap_or([0.0; TETRAMERS]);
+    for _ in 0..ITERATIONS {
+        let mut next = [0.0; TETRAMERS];
+        sample.iter().for_each(|vector| add(&mut next, vector, dot(vector, &axis)));
+        let norm = dot(&next, &next).sqrt().max(1e-12);
+        axis = next.map(|value| value / norm);
+    }
+    sample.iter_mut().for_each(|vector| add(vector, &axis, -dot(vector, &axis)));
+    axis
+}
+
+fn add(sum: &mut Vector, vector: &Vector, weight: f32) {
+    sum.iter_mut().zip(vector).for_each(|(sum, value)| *sum += weight * value);
+}
+
+fn dot(a: &Vector, b: &Vector) -> f32 {
+    let mut lanes = [0.0; 8];
+    for (a, b) in a.as_chunks::<8>().0.iter().zip(b.as_chunks::<8>().0) {
+        (0..8).for_each(|lane| lanes[lane] += a[lane] * b[lane]);
+    }
+    lanes.iter().sum()
+}

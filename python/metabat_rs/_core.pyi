@@ -60,6 +60,9 @@ def read_alignments(
 ) -> dict[str, Any]: ...
 
 # Depth from reads
+def place_reads(
+    job: Job, assemblies: Sequence[Assembly], samples: Sequence[tuple[Source, Source | None]], rules: DepthRules
+) -> list[dict[str, Any]]: ...
 
 # The paper's method
 def pair_distances(

@@ -6,6 +6,7 @@ from metabat_rs.binning import Binning, bin_contigs
 from metabat_rs.compat.shims import write_shims
 from metabat_rs.coverage import Coverage
 from metabat_rs.coverage.reading import read_coverage
+from metabat_rs.coverage.reads import Reads, place_reads
 from metabat_rs.coverage.rules import DepthRules
 from metabat_rs.demo import demo_community
 from metabat_rs.distances import adp, composite_distance, tdp
@@ -49,6 +50,7 @@ __all__ = [
     "OutputError",
     "ParameterError",
     "Quality",
+    "Reads",
     "Reason",
     "Table",
     "TdpModel",
@@ -68,6 +70,7 @@ __all__ = [
     "invent_genome",
     "load_tdp_model",
     "marker_families",
+    "place_reads",
     "read_assembly",
     "read_coverage",
     "show_progress",

@@ -15,6 +15,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("contigs", metavar="CONTIGS", help="the assembly, as FASTA")
     parser.add_argument("coverage", metavar="COVERAGE", nargs="*", help="alignment files and depth tables")
     parser.add_argument("-o", "--out", required=True, metavar="OUT", help="the folder for the results")
+    options.add_reads(parser)
     options.add_threads(parser)
     parser.add_argument("--name", metavar="S", help="starts each bin's name (default: the assembly's)")
     parser.add_argument(
@@ -49,7 +50,7 @@ def run(args: Namespace) -> None:
     metabat_rs.check_output(args.out, args.contigs, args.coverage, name=args.name)
     binning = metabat_rs.bin_contigs(
         args.contigs,
-        args.coverage,
+        [*args.coverage, *options.reads(args)],
         method=args.method,
         preset=args.preset,
         min_contig=args.min_contig,

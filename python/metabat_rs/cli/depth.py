@@ -10,19 +10,31 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "files",
         metavar="FILE",
-        nargs="+",
+        nargs="*",
         help="BAM, SAM or CRAM files and depth tables; - is standard input",
     )
     parser.add_argument("-o", "--out", required=True, metavar="TSV", help="the table; - is standard output")
+    options.add_reads(parser)
     options.add_threads(parser)
-    parser.add_argument("--contigs", metavar="FASTA", help="the assembly: checks the files, and decodes CRAM")
+    parser.add_argument(
+        "--contigs", metavar="FASTA", help="the assembly: checks the files; reads and CRAM need it"
+    )
     options.add_depth_rules(parser)
 
 
 def run(args: Namespace) -> None:
     rules = options.depth_rules(args)
-    inputs = [*args.files, *filter(None, [args.contigs])]
+    reads = options.reads(args)
+    if not (args.files or reads):
+        raise metabat_rs.ParameterError("give alignment files, depth tables or --reads")
+    inputs = [
+        *args.files,
+        *(file for sample in reads for file in sample.files),
+        *filter(None, [args.contigs]),
+    ]
     with metabat_rs.staged_file(args.out, inputs=inputs) as draft:
         assembly = metabat_rs.read_assembly(args.contigs, threads=args.threads) if args.contigs else None
-        coverage = metabat_rs.read_coverage(args.files, assembly, rules=rules, threads=args.threads)
+        coverage = metabat_rs.read_coverage(
+            [*args.files, *reads], assembly, rules=rules, threads=args.threads
+        )
         coverage.write(draft, threads=args.threads)

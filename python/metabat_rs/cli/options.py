@@ -12,8 +12,22 @@ def add_threads(parser: ArgumentParser) -> None:
     )
 
 
+def add_reads(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--reads",
+        action="append",
+        default=[],
+        metavar="[NAME=]R1[,R2]",
+        help="a sample's FASTQ or FASTA, to get its depth without a mapper; once for each sample",
+    )
+
+
+def reads(args: Namespace) -> "list[metabat_rs.Reads]":
+    return [metabat_rs.Reads.parse(text) for text in args.reads]
+
+
 def add_depth_rules(parser: ArgumentParser) -> None:
-    group = parser.add_argument_group("depth from alignments")
+    group = parser.add_argument_group("depth from alignments and reads")
     group.add_argument(
         "--min-identity",
         type=float,

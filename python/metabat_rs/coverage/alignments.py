@@ -52,7 +52,7 @@ def read_alignments(
     for file, (reads, mapped, kept, untagged, rejected) in zip(files, fields.pop("counts"), strict=True):
         name = "stdin" if file.name == "standard input" else PurePath(file.name).name
         samples.append(Sample(name, file.name, not rules.matches_only, True, reads, mapped, kept))
-        _report(file.name, reads, mapped, kept, rejected)
+        report_counts(file.name, reads, mapped, kept, rejected)
         if untagged:
             _warn_of_untagged(file.name, untagged, assembly)
     if rules.matches_only:
@@ -91,7 +91,7 @@ def _check_ending(file: Sniffed) -> None:
         raise InputError(f"{file.name}: looks truncated: its last line has no line end")
 
 
-def _report(name: str, reads: int, mapped: int, kept: int, rejected: list[int]) -> None:
+def report_counts(name: str, reads: int, mapped: int, kept: int, rejected: list[int]) -> None:
     """`rejected` counts the reads that failed on identity, by their identity in per cent."""
     log.info(
         "%s: %s reads, %s mapped, %s kept (%.1f%% of all)",

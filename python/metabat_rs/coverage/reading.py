@@ -13,13 +13,14 @@ from metabat_rs.coverage import Coverage
 from metabat_rs.coverage.alignments import read_alignments
 from metabat_rs.coverage.columns import Columns, name_lines
 from metabat_rs.coverage.joining import join
+from metabat_rs.coverage.reads import Reads, place_reads
 from metabat_rs.coverage.rules import DepthRules
 from metabat_rs.coverage.sniffing import is_alignment, sniff_all
 from metabat_rs.coverage.tables import read_tables
 from metabat_rs.errors import ParameterError
 from metabat_rs.sources import StrPath
 
-CoverageSource: TypeAlias = StrPath | Coverage | NDArray[Any] | tuple[NDArray[Any], NDArray[Any]]
+CoverageSource: TypeAlias = StrPath | Reads | Coverage | NDArray[Any] | tuple[NDArray[Any], NDArray[Any]]
 CoverageInput: TypeAlias = CoverageSource | Iterable[CoverageSource] | None
 
 
@@ -32,21 +33,30 @@ def read_coverage(
 ) -> Coverage:
     """Join one source or a list of them; with an assembly, the result has its contigs in its order.
 
-    A source is an alignment file (counted by `rules`), a depth table, a `Coverage`, an array of mean
-    depths (contigs x samples, in FASTA order) or a tuple of two such arrays, the means and the variances.
+    A source is an alignment file or `Reads` (counted by `rules`), a depth table, a `Coverage`, an array
+    of mean depths (contigs x samples, in FASTA order) or a tuple of two such, the means and the variances.
     """
     listed = _listed(sources)
     paths = {at: item for at, item in enumerate(listed) if isinstance(item, str | os.PathLike)}
     files = dict(zip(paths, sniff_all(list(paths.values())), strict=True))
-    parts = {at: _in_memory(item, assembly) for at, item in enumerate(listed) if at not in files}
+    reads = {at: item for at, item in enumerate(listed) if isinstance(item, Reads)}
+    if reads and assembly is None:
+        raise ParameterError("depth from reads needs the assembly (--contigs)")
+    others = (at for at in range(len(listed)) if at not in files and at not in reads)
+    parts = {at: _in_memory(listed[at], assembly) for at in others}
     tables = {at: file for at, file in files.items() if not is_alignment(file)}
     parts.update(zip(tables, read_tables(list(tables.values()), threads), strict=True))
-    # Neighbouring alignment files are read together, and keep their place among the other sources.
-    for is_read, group in groupby(range(len(listed)), set(parts).__contains__):
-        if not is_read:
-            places = list(group)
+    # Neighbours of a kind are read together, and keep their place among the other sources.
+    kinds = [(at in parts, at in reads) for at in range(len(listed))]
+    for (is_done, is_reads), group in groupby(range(len(listed)), kinds.__getitem__):
+        places = list(group)
+        if is_reads and assembly is not None:
+            [coverage] = place_reads([reads[at] for at in places], [assembly], rules=rules, threads=threads)
+        elif is_done:
+            continue
+        else:
             coverage = read_alignments([files[at] for at in places], assembly, rules, threads)
-            parts[places[0]] = Columns.of_coverage(coverage)
+        parts[places[0]] = Columns.of_coverage(coverage)
     return join([parts[at] for at in sorted(parts)], assembly, threads)
 
 
@@ -66,7 +76,7 @@ def _in_memory(item: Any, assembly: Assembly | None) -> Columns:
         return Columns.of_coverage(item)
     if not (isinstance(item, np.ndarray) or _is_pair(item)):
         raise ParameterError(
-            f"coverage must be a path, a Coverage or a NumPy array, not {type(item).__name__}"
+            f"coverage must be a path, Reads, a Coverage or a NumPy array, not {type(item).__name__}"
         )
     if assembly is None:
         raise ParameterError("an array of depths has no contig names, so it needs the assembly")

@@ -21,7 +21,7 @@ struct PyAssembly<'py> {
 
 /// Python's `DepthRules`.
 #[derive(FromPyObject)]
-struct PyRules {
+pub struct PyRules {
     short_read_identity: f64,
     long_reads: Option<(u64, f64)>,
     whole_read: bool,

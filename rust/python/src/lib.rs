@@ -9,6 +9,7 @@ mod evaluate;
 mod job;
 mod markers;
 mod medoid;
+mod reads;
 mod simulate;
 mod outputs;
 mod tables;
@@ -21,6 +22,7 @@ fn _core(module: &Bound<PyModule>) -> PyResult<()> {
     medoid::register(module)?;
     assembly::register(module)?;
     alignments::register(module)?;
+    reads::register(module)?;
     tables::register(module)?;
     simulate::register(module)?;
     evaluate::register(module)?;

@@ -2,3 +2,4 @@
 
 pub mod alignments;
 pub mod pile;
+pub mod reads;

@@ -8,6 +8,7 @@ mod compression;
 pub mod columns;
 pub mod depth_table;
 pub mod fasta;
+pub mod fastq;
 pub mod grouping;
 pub mod headers;
 pub mod pipe;

@@ -4,6 +4,7 @@
 //! an add. `METABAT_RS_SIMD=baseline` turns the wider instructions off.
 #![allow(unsafe_code)]
 
+pub mod bits;
 pub mod eight;
 pub mod seeds;
 
@@ -50,4 +51,21 @@ pub fn dispatch<R>(kernel: impl FnOnce() -> R) -> R {
         return unsafe { with_avx2(kernel) };
     }
     kernel()
+}
+
+/// Starts bringing `items[index]` into the cache. An index out of range does no harm.
+#[inline(always)]
+pub fn prefetch<T>(items: &[T], index: usize) {
+    let address = items.as_ptr().wrapping_add(index);
+    // SAFETY: a prefetch reads nothing that the program sees, and never faults.
+    #[cfg(target_arch = "x86_64")]
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
+    }
+    // SAFETY: as above.
+    #[cfg(target_arch = "aarch64")]
+    unsafe {
+        std::arch::asm!("prfm pldl1keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
+    }
+    let _ = address;
 }

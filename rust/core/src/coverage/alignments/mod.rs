@@ -18,7 +18,7 @@ use rayon::prelude::*;
 use self::catalog::Catalog;
 pub use self::input::Input;
 use self::reference::Reference;
-pub use self::rules::{Counts, LongReads, Rules};
+pub use self::rules::{Counts, LongReads, Rules, error_rate};
 use self::rules::{Findings, Judge, Span};
 use self::tally::{Grouped, Scattered, Streamed, Windows};
 use super::pile::Depth;

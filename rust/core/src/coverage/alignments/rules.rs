@@ -113,7 +113,7 @@ impl Judge<'_> {
         let substitutions = self.substitutions(record, contig, &shape, &mut found.counts)?.min(shape.aligned);
         let columns = shape.aligned + shape.gaps + if self.rules.whole_read { shape.clipped } else { 0 };
         let identity = (shape.aligned - substitutions) as f64 / columns.max(1) as f64;
-        if !self.passes(identity, record, &shape) {
+        if !self.rules.accepts(identity, shape.stored + shape.hard_clipped, || unclipped_error_rate(record)) {
             found.spans.truncate(first_span);
             found.counts.rejected[(100.0 * identity) as usize] += is_primary;
             return Ok(());
@@ -205,16 +205,19 @@ impl Judge<'_> {
         counts.untagged += 1;
         Ok(self.reference.substitutions(record, contig).unwrap_or(shape.mismatched))
     }
+}
 
+impl Rules {
+    /// Whether a read of `length` passes at `identity`; `errors` gives its [`error_rate`].
     #[inline(always)]
-    fn passes(&self, identity: f64, record: &Record, shape: &Shape) -> bool {
+    pub fn accepts(&self, identity: f64, length: u64, errors: impl FnOnce() -> Option<f64>) -> bool {
         // The slack lets a read exactly at a threshold pass, however the two were rounded.
         let identity = identity + 1e-12;
-        identity >= self.rules.min_identity
-            || self.rules.long_reads.is_some_and(|long| {
-                let expected = |errors| self.rules.min_identity - errors;
-                shape.stored + shape.hard_clipped > long.length
-                    && identity >= error_rate(record).map_or(long.min_identity_without_qualities, expected)
+        identity >= self.min_identity
+            || self.long_reads.is_some_and(|long| {
+                let expected = |errors| self.min_identity - errors;
+                length > long.length
+                    && identity >= errors().map_or(long.min_identity_without_qualities, expected)
             })
     }
 }
@@ -226,19 +229,23 @@ static ERROR_CHANCES: LazyLock<[u32; 256]> = LazyLock::new(|| {
     std::array::from_fn(|quality| (ERROR_UNIT * libm::exp10(quality as f64 / -10.0)).ceil() as u32)
 });
 
-/// The errors per base that the qualities predict for the unclipped part of a read.
-fn error_rate(record: &Record) -> Option<f64> {
+fn unclipped_error_rate(record: &Record) -> Option<f64> {
     fn soft_clipped(cigar: impl Iterator<Item = (u32, u32)>) -> usize {
         let clips = cigar.take_while(|(operation, _)| matches!(*operation, op::SOFT_CLIP | op::HARD_CLIP));
         clips.filter(|(operation, _)| *operation == op::SOFT_CLIP).map(|(_, size)| size as usize).sum()
     }
     let end = record.qualities.len().checked_sub(soft_clipped(record.cigar().rev()))?;
-    let qualities = record.qualities.get(soft_clipped(record.cigar())..end)?;
+    error_rate(record.qualities.get(soft_clipped(record.cigar())..end)?, 0)
+}
+
+/// The errors per base that qualities predict; `zero` is the byte that stands for a quality of 0.
+pub fn error_rate(qualities: &[u8], zero: u8) -> Option<f64> {
     // PacBio's subreads have zeros in the place of qualities.
-    if qualities.first() == Some(&255) || qualities.iter().all(|&quality| quality == 0) {
+    if qualities.first() == Some(&255) || qualities.iter().all(|&quality| quality == zero) {
         return None;
     }
     let chances = &*ERROR_CHANCES;
-    let errors: u64 = qualities.iter().map(|&quality| u64::from(chances[usize::from(quality)])).sum();
+    let chance = |quality: &u8| u64::from(chances[usize::from(quality.wrapping_sub(zero))]);
+    let errors: u64 = qualities.iter().map(chance).sum();
     Some(errors as f64 / ERROR_UNIT / qualities.len() as f64)
 }

@@ -1,0 +1,152 @@
+"""Depth straight from reads, without a mapper."""
+
+import logging
+import os
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path, PurePath
+from typing import Any, Self
+
+import numpy as np
+
+from metabat_rs import _core
+from metabat_rs.assembly import Assembly
+from metabat_rs.coverage import Coverage, Sample
+from metabat_rs.coverage.alignments import report_counts
+from metabat_rs.coverage.rules import DepthRules
+from metabat_rs.errors import InputError, ParameterError
+from metabat_rs.jobs import Job
+from metabat_rs.outputs.staging import file_identity
+from metabat_rs.sources import Source, StrPath
+
+log = logging.getLogger(__name__)
+
+BYTES_PER_BASE = 2
+"""What is set aside for each base of an assembly in the index."""
+_MAX_INDEX_BASES = 16_000_000_000
+_SUFFIXES = re.compile(r"(\.(fq|fastq|fa|fna|fasta))?(\.(gz|bgz|bz2|xz|zst))?$", re.IGNORECASE)
+_FIRST_MATE = re.compile(r"[._-]R?1(_001)?$", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Reads:
+    """One sample's FASTQ or FASTA: single or interleaved reads, or two files of mates."""
+
+    first: StrPath
+    second: StrPath | None = None
+    name: str | None = None
+    """By default the first file's, without its suffixes."""
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        """From `[NAME=]R1[,R2]`. An `=` or a comma in the path of an existing file is part of that path."""
+        name, equals, rest = text.partition("=")
+        readings = [(None, text)]
+        if equals and name:
+            readings.insert(0, (name, rest))
+        found = [(name, files) for name, paths in readings for files in _splits(paths)]
+        for label, files in found:
+            if all(file == "-" or os.path.exists(file) for file in files):
+                return cls(files[0], files[1] if files[1:] else None, label)
+        label, paths = readings[-1 if os.sep in name else 0]
+        first, comma, second = paths.partition(",")
+        if not first or "," in second or (comma and not second):
+            raise ParameterError(f"reads are given as [NAME=]R1[,R2], once for each sample; not {text!r}")
+        return cls(first, second or None, label)
+
+    @property
+    def files(self) -> list[StrPath]:
+        return [self.first] if self.second is None else [self.first, self.second]
+
+    @property
+    def sample(self) -> str:
+        stem = "stdin" if self.first == "-" else _SUFFIXES.sub("", PurePath(self.first).name, count=1)
+        return self.name or (stem if self.second is None else _FIRST_MATE.sub("", stem)) or "sample"
+
+
+def _splits(paths: str) -> list[list[str]]:
+    return [[paths], *([paths[: comma.start()], paths[comma.end() :]] for comma in re.finditer(",", paths))]
+
+
+def place_reads(
+    reads: Reads | Iterable[Reads],
+    assemblies: Iterable[Assembly],
+    *,
+    rules: DepthRules | None = None,
+    memory_gb: float | None = None,
+    threads: int | None = None,
+) -> list[Coverage]:
+    """Every sample's depths on each assembly, the same as that assembly would get alone.
+
+    The reads are read once for as many assemblies as fit in `memory_gb`, or for all if it is None.
+    """
+    samples, assemblies = [reads] if isinstance(reads, Reads) else list(reads), list(assemblies)
+    rules = rules or DepthRules()
+    require_placeable(rules)
+    batches = batches_within([int(assembly.lengths.sum()) for assembly in assemblies], memory_gb)
+    _check_files(samples, rereading=len(batches) > 1)
+    files = [(Source.of(s.first), None if s.second is None else Source.of(s.second)) for s in samples]
+    coverages = {}
+    for batch in batches:
+        with Job(threads) as job:
+            tables = _core.place_reads(job, [assemblies[at] for at in batch], files, rules)
+        for at, table in zip(batch, tables, strict=True):
+            coverages[at] = _coverage(table, samples, assemblies[at], name_assembly=len(assemblies) > 1)
+    return [coverages[at] for at in range(len(assemblies))]
+
+
+def require_placeable(rules: DepthRules) -> None:
+    if rules != replace(rules, min_mapq=0, matches_only=False):
+        raise ParameterError("a minimum MAPQ and matches_only apply to alignment files, not to reads")
+
+
+def batches_within(bases: Sequence[int], memory_gb: float | None) -> list[list[int]]:
+    """Pack assemblies of these sizes into few indexes, largest first. One that is too large goes alone."""
+    if memory_gb is not None and not memory_gb > 0:
+        raise ParameterError(f"the memory budget must be above 0 GB, not {memory_gb:g}")
+    capacity = min(_MAX_INDEX_BASES, 1e9 * (memory_gb or np.inf) / BYTES_PER_BASE)
+    batches: list[list[int]] = []
+    filled: list[int] = []
+    for at in sorted(range(len(bases)), key=lambda at: -bases[at]):
+        batch = next((n for n, used in enumerate(filled) if used + bases[at] <= capacity), len(batches))
+        if batch == len(batches):
+            batches.append([])
+            filled.append(0)
+        batches[batch].append(at)
+        filled[batch] += bases[at]
+    return [sorted(batch) for batch in batches]
+
+
+def _check_files(samples: Sequence[Reads], rereading: bool) -> None:
+    """A mistake in the last sample should not wait for all the others to be read."""
+    if len(samples) > _core.MAX_SAMPLES:
+        raise InputError(f"{len(samples):,} samples are more than the limit of {_core.MAX_SAMPLES:,}")
+    seen: dict[tuple[int, int] | None, int] = {}
+    for number, sample in enumerate(samples):
+        for source in map(Source.of, sample.files):
+            assert isinstance(source.content, Path)
+            try:
+                source.content.stat()
+            except OSError as error:
+                raise InputError(f"{source.name}: {error.strerror}") from None
+            earlier = seen.get(identity := file_identity(source.content))
+            if earlier == number:
+                raise InputError(f"{source.name}: is given as both files of a pair")
+            if (rereading or earlier is not None) and not source.content.is_file():
+                raise InputError(f"{source.name}: is needed more than once, so it must be a regular file")
+            if earlier is not None:
+                log.warning("%s: is given twice, and will count twice", source.name)
+            seen[identity] = number
+
+
+def _coverage(table: dict[str, Any], reads: list[Reads], assembly: Assembly, name_assembly: bool) -> Coverage:
+    samples = []
+    for given, (total, placed, kept, rejected) in zip(reads, table.pop("counts"), strict=True):
+        samples.append(Sample(given.sample, Source.of(given.first).name, True, True, total, placed, kept))
+        label = f"{given.sample} on {assembly.source.name}" if name_assembly else given.sample
+        report_counts(label, total, placed, kept, rejected)
+        if not placed:
+            log.warning("WARNING: %s: no read matches the assembly, so every depth is 0", label)
+    missing = np.zeros(len(assembly), np.bool_)
+    return Coverage(assembly.names, assembly.lengths, samples, missing=missing, **table)

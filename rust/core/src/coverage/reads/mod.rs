@@ -1,0 +1,198 @@
+//! Depth straight from reads: each is placed by its seeds, compared with the contig, and judged by
+//! the rules that a BAM record would face.
+
+mod choose;
+mod extend;
+mod index;
+mod planes;
+mod reference;
+mod search;
+mod seeds;
+mod windows;
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+
+use self::choose::{Chain, Chains, Chooser};
+use self::index::Index;
+pub use self::reference::Contigs;
+use self::reference::Reference;
+use self::search::Search;
+use self::windows::Windows;
+use super::alignments::{Counts, Rules, error_rate};
+use super::pile::Depth;
+use crate::io::fastq::{Batch, ReadStream, SequenceRead};
+use crate::io::text::Source;
+use crate::{Control, Result, simd};
+
+/// A file is decompressed by one thread, so more threads need more samples to be read at once.
+/// Each costs an eighth of a byte for each base of the contigs.
+const MAX_SAMPLES_AT_ONCE: usize = 4;
+
+/// A sample's file, and the file of its mates.
+pub type Files<'a> = (Source<'a>, Option<Source<'a>>);
+
+/// One assembly's depths, with a row for each contig and a column for each sample.
+pub struct Table {
+    pub mean: Vec<f32>,
+    pub variance: Vec<f32>,
+    pub counts: Vec<Counts>,
+}
+
+/// Reads each sample once. Each assembly gets the table that it would get alone.
+pub fn read(
+    assemblies: &[Contigs],
+    samples: &[Files],
+    rules: Rules,
+    control: &Control,
+) -> Result<Vec<Table>> {
+    let reference = Reference::read(assemblies, control)?;
+    let index = Index::build(&reference, control)?;
+    let table = |assembly: &Contigs| {
+        let zeros = || vec![0.0; assembly.lengths.len() * samples.len()];
+        Table { mean: zeros(), variance: zeros(), counts: Vec::new() }
+    };
+    let mut tables: Vec<Table> = assemblies.iter().map(table).collect();
+    control.begin("placing reads", samples.len() as u64);
+    let at_once = rayon::current_num_threads().div_ceil(2).min(MAX_SAMPLES_AT_ONCE);
+    for wave in samples.chunks(at_once) {
+        let workers = rayon::current_num_threads().div_ceil(wave.len());
+        let place = |files: &Files| place_sample(*files, &reference, &index, rules, workers, control);
+        for placed in wave.par_iter().with_max_len(1).map(place).collect::<Vec<_>>() {
+            let (windows, counts) = placed?;
+            let mut depths = windows.summarise(&reference.contigs, rules.trim);
+            for (table, counts) in tables.iter_mut().zip(counts) {
+                let cells = (table.counts.len()..table.mean.len()).step_by(samples.len());
+                for (cell, Depth { mean, variance }) in cells.zip(&mut depths) {
+                    (table.mean[cell], table.variance[cell]) = (mean, variance);
+                }
+                table.counts.push(counts);
+            }
+        }
+    }
+    Ok(tables)
+}
+
+fn place_sample(
+    (first, second): Files,
+    reference: &Reference,
+    index: &Index,
+    rules: Rules,
+    workers: usize,
+    control: &Control,
+) -> Result<(Windows, Vec<Counts>)> {
+    let stream = ReadStream::open(first, second)?;
+    let windows = Windows::new(reference.words.len());
+    let work = |_| {
+        let (mut worker, mut batch) = (Worker::new(reference, index, rules), Batch::default());
+        while stream.read(&mut batch)? {
+            worker.place(&batch, &windows);
+            control.check()?;
+        }
+        Ok(worker.counts)
+    };
+    let mut totals = vec![Counts::default(); reference.assemblies.len()];
+    for counts in (0..workers).into_par_iter().with_max_len(1).map(work).collect::<Result<Vec<_>>>()? {
+        totals.iter_mut().zip(&counts).for_each(|(total, counts)| total.add(counts));
+    }
+    if totals.first().is_some_and(|total| total.reads == 0) {
+        return Err(first.error("the file holds no reads"));
+    }
+    control.advance(1)?;
+    Ok((windows, totals))
+}
+
+struct Worker<'a> {
+    reference: &'a Reference,
+    rules: Rules,
+    search: Search<'a>,
+    chains: [Chains; 2],
+    chooser: Chooser,
+    covered: Vec<Range<usize>>,
+    /// For each assembly.
+    counts: Vec<Counts>,
+}
+
+impl<'a> Worker<'a> {
+    fn new(reference: &'a Reference, index: &'a Index, rules: Rules) -> Self {
+        Self {
+            reference,
+            rules,
+            search: Search::new(reference, index),
+            chains: Default::default(),
+            chooser: Chooser::default(),
+            covered: Vec::new(),
+            counts: vec![Counts::default(); reference.assemblies.len()],
+        }
+    }
+
+    fn place(&mut self, batch: &Batch, windows: &Windows) {
+        let (mut fragments, mut group) = (batch.fragments().peekable(), Vec::new());
+        simd::dispatch(
+            #[inline(always)]
+            || {
+                while fragments.peek().is_some() {
+                    self.search.clear();
+                    while !self.search.is_full()
+                        && let Some((read, mate)) = fragments.next()
+                    {
+                        let reads = ([read, mate.unwrap_or(read)], 1 + usize::from(mate.is_some()));
+                        for read in &reads.0[..reads.1] {
+                            self.search.add(read.letters);
+                        }
+                        group.push(reads);
+                    }
+                    self.search.run();
+                    let mut first = 0;
+                    for (reads, count) in group.drain(..) {
+                        for assembly in 0..self.counts.len() {
+                            self.judge(&reads[..count], first, assembly);
+                        }
+                        first += count;
+                    }
+                    windows.add(&mut self.covered);
+                }
+            },
+        );
+    }
+
+    /// Counts a read or a pair, which starts at `first` in the search's group, in one assembly.
+    #[inline(always)]
+    fn judge(&mut self, reads: &[SequenceRead], first: usize, assembly: usize) {
+        let (assemblies, mut lot) = (self.counts.len(), 0);
+        self.chains[1].link(&mut [], 0);
+        for (mate, read) in reads.iter().enumerate() {
+            let found = &mut self.search.found[(first + mate) * assemblies + assembly];
+            self.chains[mate].link(&mut found.segments, read.letters.len());
+            lot ^= self.search.reads[first + mate].lot;
+        }
+        let counts = &mut self.counts[assembly];
+        for (mate, read) in reads.iter().enumerate() {
+            counts.reads += 1;
+            let (own, other) = (&self.chains[mate], &self.chains[1 - mate]);
+            for (rank, chain) in self.chooser.choose(own, other, lot, self.reference, assembly).enumerate() {
+                let is_primary = u64::from(rank == 0);
+                counts.mapped += is_primary;
+                match verdict(chain, read, &self.rules) {
+                    Ok(()) => {
+                        counts.kept += is_primary;
+                        self.covered.extend(own.covered(chain));
+                    }
+                    Err(identity) => counts.rejected[(100.0 * identity) as usize] += is_primary,
+                }
+            }
+        }
+    }
+}
+
+/// An alignment that fails gives its identity.
+#[inline(always)]
+fn verdict(chain: &Chain, read: &SequenceRead, rules: &Rules) -> std::result::Result<(), f64> {
+    let (length, part) = (read.letters.len(), chain.part(read.letters.len()));
+    let clipped = if rules.whole_read { length - part.len() } else { 0 };
+    let identity =
+        f64::from(chain.columns.saturating_sub(chain.edits)) / (chain.columns as usize + clipped) as f64;
+    let errors = || error_rate(read.qualities.get(part)?, b'!');
+    if rules.accepts(identity, length as u64, errors) { Ok(()) } else { Err(identity) }
+}

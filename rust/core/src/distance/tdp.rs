@@ -51,15 +51,17 @@ impl TdpModel {
 
     fn corners(&self, a: usize, b: usize) -> [[f32; 2]; 4] {
         let width = self.log_lengths.len();
-        [0, 1, width, width + 1].map(|offset| self.curves[a * width + b + offset])
+        let curves = &self.curves[a * width + b..];
+        [curves[0], curves[1], curves[width], curves[width + 1]]
     }
 
     pub fn log_odds(&self, a: Place, b: Place, distance: f32) -> f32 {
-        let odds = self.corners(a.class(), b.class()).map(|[b, c]| b + c * distance);
+        let corners = self.corners(a.class(), b.class());
+        let odds = |corner: usize| corners[corner][0] + corners[corner][1] * distance;
         let (x, y) = (a.onward, b.onward);
         // Grouped so that swapping the contigs changes no bit.
-        (odds[0] * ((1.0 - x) * (1.0 - y)) + odds[3] * (x * y))
-            + (odds[1] * ((1.0 - x) * y) + odds[2] * (x * (1.0 - y)))
+        (odds(0) * ((1.0 - x) * (1.0 - y)) + odds(3) * (x * y))
+            + (odds(1) * ((1.0 - x) * y) + odds(2) * (x * (1.0 - y)))
     }
 
     /// The greatest distance at which contigs of two classes can have these log odds.

@@ -9,9 +9,10 @@ use rayon::prelude::*;
 
 use super::sketch::{DIMENSIONS, Sketch};
 use crate::distance::{Reach, Space};
+use crate::simd::eight::{Eight, LANES};
 use crate::{Control, Result, simd};
 
-const BLOCK: usize = 16;
+const BLOCK: usize = 2 * LANES;
 /// Blocks are cut along this many of the first axes.
 const CUT_AXES: usize = 6;
 /// Meetings of a query and a block that are worth a task of their own.
@@ -20,7 +21,7 @@ const QUERIES_PER_CHECK: usize = 1024;
 
 #[repr(align(64))]
 struct Block {
-    coordinates: [[f32; BLOCK]; DIMENSIONS],
+    coordinates: [[Eight; 2]; DIMENSIONS],
 }
 
 /// Kept apart from the coordinates, since every query reads it.
@@ -47,7 +48,12 @@ impl<'a> Pool<'a> {
         let (blocks, tenants) = groups
             .map(|group| {
                 let contigs = std::array::from_fn(|lane| group[lane.min(group.len() - 1)]);
-                let coordinates = std::array::from_fn(|axis| contigs.map(|row| sketches[row as usize][axis]));
+                let mut coordinates = [[Eight::default(); 2]; DIMENSIONS];
+                for (lane, &contig) in contigs.iter().enumerate() {
+                    for (halves, &value) in coordinates.iter_mut().zip(&sketches[contig as usize]) {
+                        halves[lane / LANES].0[lane % LANES] = value;
+                    }
+                }
                 let present = (1 << group.len()) - 1;
                 (Block { coordinates }, Tenants { contigs, present, length_class: class(&group[0]) })
             })
@@ -129,7 +135,7 @@ impl Block {
             #[inline(always)]
             || {
                 for (at, probe) in probes.iter().enumerate() {
-                    let (limit, mut sums) = (probe.radii[length_class].powi(2), [0.0; BLOCK]);
+                    let (limit, mut sums) = (probe.radii[length_class].powi(2), [Eight::from(0.0); 2]);
                     if self.add_axes(0..4, probe, &mut sums, limit) & open == 0
                         || self.add_axes(4..12, probe, &mut sums, limit) & open == 0
                     {
@@ -147,13 +153,13 @@ impl Block {
 
     /// Adds squared differences to `sums`, and returns a bit for each that stays under `limit`.
     #[inline(always)]
-    fn add_axes(&self, axes: Range<usize>, probe: &Probe, sums: &mut [f32; BLOCK], limit: f32) -> u32 {
+    fn add_axes(&self, axes: Range<usize>, probe: &Probe, sums: &mut [Eight; 2], limit: f32) -> u32 {
         for axis in axes {
-            for (sum, value) in sums.iter_mut().zip(self.coordinates[axis]) {
-                *sum += (value - probe.sketch[axis]) * (value - probe.sketch[axis]);
-            }
+            let [low, high] = self.coordinates[axis];
+            sums[0] = sums[0] + (low - probe.sketch[axis]).squared();
+            sums[1] = sums[1] + (high - probe.sketch[axis]).squared();
         }
-        simd::eight::under(sums, limit)
+        sums[0].under(limit) | sums[1].under(limit) << LANES
     }
 }
 

@@ -1,6 +1,5 @@
 //! Eight floats that move as one, for kernels too long for the loop vectoriser.
 
-use std::array::from_fn;
 use std::ops::{Add, Div, Mul, Sub};
 
 pub const LANES: usize = 8;
@@ -49,10 +48,26 @@ impl Eight {
         self * self
     }
 
+    /// A bit for each lane that is under `limit`.
+    #[inline(always)]
+    pub fn under(self, limit: f32) -> u32 {
+        #[cfg(target_arch = "x86_64")]
+        // SAFETY: every x86-64 CPU has SSE, and any eight floats are two valid vectors.
+        unsafe {
+            use std::arch::x86_64::{__m128, _mm_cmplt_ps, _mm_movemask_ps, _mm_set1_ps};
+            let [low, high] = std::mem::transmute::<[f32; LANES], [__m128; 2]>(self.0);
+            let limit = _mm_set1_ps(limit);
+            (_mm_movemask_ps(_mm_cmplt_ps(low, limit)) | _mm_movemask_ps(_mm_cmplt_ps(high, limit)) << 4)
+                as u32
+        }
+        #[cfg(not(target_arch = "x86_64"))]
+        (0..LANES).fold(0, |bits, lane| bits | u32::from(self.0[lane] < limit) << lane)
+    }
+
     #[inline(always)]
     pub fn sum(self) -> f32 {
-        let half: [f32; 4] = from_fn(|lane| self.0[lane] + self.0[lane + 4]);
-        (half[0] + half[2]) + (half[1] + half[3])
+        let [a, b, c, d, e, f, g, h] = self.0;
+        ((a + e) + (c + g)) + ((b + f) + (d + h))
     }
 }
 
@@ -70,21 +85,3 @@ macro_rules! lane_by_lane {
 }
 
 lane_by_lane!(Add add, Sub sub, Mul mul, Div div);
-
-/// A bit for each value that is under `limit`.
-#[inline(always)]
-pub fn under(values: &[f32; 16], limit: f32) -> u32 {
-    let mut bits = 0;
-    #[cfg(target_arch = "x86_64")]
-    for (at, four) in values.as_chunks::<4>().0.iter().enumerate() {
-        use std::arch::x86_64::{_mm_cmplt_ps, _mm_loadu_ps, _mm_movemask_ps, _mm_set1_ps};
-        // SAFETY: every x86-64 CPU has SSE, and `four` holds the four floats that are read.
-        let signs = unsafe { _mm_movemask_ps(_mm_cmplt_ps(_mm_loadu_ps(four.as_ptr()), _mm_set1_ps(limit))) };
-        bits |= (signs as u32) << (4 * at);
-    }
-    #[cfg(not(target_arch = "x86_64"))]
-    for (at, &value) in values.iter().enumerate() {
-        bits |= u32::from(value < limit) << at;
-    }
-    bits
-}

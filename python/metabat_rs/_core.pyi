@@ -19,7 +19,9 @@ def available_threads() -> int: ...
 def simd_level() -> str: ...
 
 # Assemblies
-def read_assembly(job: Job, source: Source, min_length: int, tnf: bool, markers: bool) -> dict[str, Any]: ...
+def read_assembly(
+    job: Job, source: Source, min_length: int, tnf: bool, codon_words: bool, markers: bool
+) -> dict[str, Any]: ...
 def split_fasta(
     job: Job,
     assembly: Assembly,
@@ -76,6 +78,9 @@ def fragment_histograms(
 ) -> tuple[NDArray[np.uint32], float]: ...
 
 # The pooled method
+def cluster_pooled(
+    job: Job, assembly: Assembly, depths: Floats, contigs: Counts, min_seed_length: int
+) -> tuple[Labels, Floats, Floats]: ...
 
 # Simulation and evaluation
 def simulate(

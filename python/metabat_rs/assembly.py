@@ -36,6 +36,10 @@ class Assembly:
     """Shorter contigs have no features."""
     tnf: Floats | None = None
     """One row of 136 for each contig in `rows`."""
+    codon_words: NDArray[np.uint16] | None = None
+    """For the same contigs, the frequencies of 512 tetramers that are counted in the reading frame."""
+    word_contrasts: NDArray[np.int16] | None = None
+    """A sample of how `codon_words` differ between two pieces of one contig."""
     marker_hits: NDArray[Any] | None = None
 
     def __len__(self) -> int:
@@ -80,16 +84,17 @@ def read_assembly(
     *,
     min_length: int = 0,
     tnf: bool = False,
+    codon_words: bool = False,
     markers: bool = False,
     threads: int | None = None,
 ) -> Assembly:
     """Read a FASTA file, a mapping of names to sequences, or sequences (named contig_1, ...).
 
-    `tnf` and `markers` choose the features to take from contigs of at least `min_length`.
+    `tnf`, `codon_words` and `markers` choose the features to take from contigs of at least `min_length`.
     """
     source = Source.rereadable(contigs) if isinstance(contigs, str | os.PathLike) else _in_memory(contigs)
     with Job(threads) as job:
-        fields = _core.read_assembly(job, source, min_length, tnf, markers)
+        fields = _core.read_assembly(job, source, min_length, tnf, codon_words, markers)
     assembly = Assembly(source=source, min_length=min_length, **fields)
     if (blank := np.flatnonzero(assembly.known_bases == 0)).size:
         example = assembly.names[blank[0]]

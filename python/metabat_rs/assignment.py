@@ -37,6 +37,8 @@ class Assignment:
     """From 0 to 1; NaN if the method has none."""
     reasons: Codes
     """A `Reason` where the cluster is -1."""
+    composition: Floats | None = None
+    """Two columns that map the contigs' composition, if the method makes such a map."""
 
 
 def number_by_size(clusters: Labels, lengths: Counts) -> tuple[Labels, Counts]:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from metabat_rs import medoid, presets
+from metabat_rs import medoid, pooled, presets
 from metabat_rs.arrays import Codes, Counts, Floats, Labels
 from metabat_rs.assembly import Assembly, Contigs, read_assembly
 from metabat_rs.assignment import Reason, number_by_size
@@ -40,6 +40,8 @@ class Binning:
     reasons: Codes
     """A `Reason` for each contig."""
     settings: dict[str, Any]
+    composition: Floats | None = None
+    """The pooled method's two leading axes of composition; NaN for contigs that it never saw."""
 
     @property
     def bin_names(self) -> list[str]:
@@ -128,11 +130,17 @@ def bin_contigs(
     medoid_rules = (medoid_rules or medoid.MedoidRules()).loaded() if method == "medoid" else None
     parameters = medoid_rules.in_force(preset) if medoid_rules else {}
 
-    assembly = read_assembly(contigs, min_length=min_contig, tnf=True, markers=True, threads=threads)
+    features = {"tnf": method == "medoid", "codon_words": method == "pooled", "markers": True}
+    assembly = read_assembly(contigs, min_length=min_contig, threads=threads, **features)
     depths = read_coverage(coverage, assembly, rules=rules, threads=threads)
     reasons = _set_aside(assembly, depths)
     usable = np.flatnonzero(reasons == Reason.BINNED)
-    assignment = medoid.assign(assembly, depths, usable, rules=medoid_rules, threads=threads, **settings)
+    if method == "medoid":
+        assignment = medoid.assign(assembly, depths, usable, rules=medoid_rules, threads=threads, **settings)
+    else:
+        assignment = pooled.assign(
+            assembly, depths, usable, preset=preset, min_seed_contig=min_seed_contig, threads=threads
+        )
 
     clusters = np.full(len(assembly), -1, np.int32)
     confidence = np.full(len(assembly), np.nan, np.float32)
@@ -143,6 +151,10 @@ def bin_contigs(
     reasons[clusters >= 0] = Reason.SMALL_BIN
     reasons[labels >= 0] = Reason.BINNED
     _log_reasons(reasons, assembly.lengths)
+    composition = None
+    if assignment.composition is not None:
+        composition = np.full((len(assembly), 2), np.nan, np.float32)
+        composition[usable] = assignment.composition
     return Binning(
         name=safe_name(name or file_stem(assembly.source.name)),
         assembly=assembly,
@@ -152,6 +164,7 @@ def bin_contigs(
         confidence=confidence,
         reasons=reasons,
         settings={"method": method, "min_contig": min_contig, **settings, **parameters},
+        composition=composition,
     )
 
 

@@ -1,5 +1,7 @@
 //! The one pass over an assembly, which takes every feature as the FASTA streams by.
 
+use crate::composition::codon_words::CodonWords;
+use crate::composition::reading_frames::FrameFinder;
 use crate::composition::tetramers;
 use crate::io::chunks::{Chunk, Chunks};
 use crate::io::text::Source;
@@ -15,6 +17,7 @@ pub struct Wanted {
     /// Shorter contigs get no features, only a name, a length and base counts.
     pub min_length: usize,
     pub tnf: bool,
+    pub codon_words: bool,
     pub markers: bool,
 }
 
@@ -30,6 +33,8 @@ pub struct Assembly {
     pub header_depths: Vec<f32>,
     /// One row of [`tetramers::TETRAMERS`] for each contig of at least `min_length`.
     pub tnf: Vec<f32>,
+    /// For the same contigs.
+    pub codon_words: CodonWords,
     /// Each hit with its contig's number, in the contigs' order.
     pub hits: Vec<(u32, Hit)>,
 }
@@ -37,6 +42,7 @@ pub struct Assembly {
 #[derive(Default)]
 struct Worker {
     codes: Vec<u8>,
+    frames: FrameFinder,
     scanner: Scanner,
     hits: Vec<Hit>,
 }
@@ -84,6 +90,10 @@ impl Worker {
             if wanted.tnf {
                 part.tnf.extend(tetramers::frequencies(&self.codes));
             }
+            if wanted.codon_words {
+                let gc = tally.gc as f32 / tally.known.max(1) as f32;
+                part.codon_words.add(&self.codes, gc, &mut self.frames);
+            }
             if wanted.markers {
                 self.scanner.scan(&self.codes, &mut self.hits);
                 part.hits.extend(self.hits.drain(..).map(|hit| (row as u32, hit)));
@@ -103,5 +113,6 @@ impl Assembly {
         self.gc.extend(part.gc);
         self.header_depths.extend(part.header_depths);
         self.tnf.extend(part.tnf);
+        self.codon_words.append(part.codon_words);
     }
 }

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use metabat_core::assembly::{self, Wanted};
+use metabat_core::composition::codon_words::WORDS;
 use metabat_core::composition::tetramers::TETRAMERS;
 use metabat_core::io::split::{self, Plan, Style};
 use numpy::{IntoPyArray, PyReadonlyArray1};
@@ -22,10 +23,11 @@ fn read_assembly(
     source: PySource,
     min_length: usize,
     tnf: bool,
+    codon_words: bool,
     markers: bool,
 ) -> PyResult<Bound<'_, PyDict>> {
-    let wanted = Wanted { min_length, tnf, markers };
-    let found = job.run(py, |control| assembly::read(source.borrow(), wanted, control))?;
+    let wanted = Wanted { min_length, tnf, codon_words, markers };
+    let mut found = job.run(py, |control| assembly::read(source.borrow(), wanted, control))?;
     let fields = PyDict::new(py);
     fields.set_item("names", PyList::new(py, found.names.lines().collect::<Vec<_>>())?)?;
     fields.set_item("lengths", found.lengths.into_pyarray(py))?;
@@ -34,6 +36,10 @@ fn read_assembly(
     fields.set_item("header_depths", found.header_depths.into_pyarray(py))?;
     if tnf {
         fields.set_item("tnf", matrix(py, found.tnf, TETRAMERS)?)?;
+    }
+    if codon_words {
+        fields.set_item("word_contrasts", matrix(py, found.codon_words.take_contrasts(), WORDS)?)?;
+        fields.set_item("codon_words", matrix(py, found.codon_words.frequencies, WORDS)?)?;
     }
     if markers {
         fields.set_item("marker_hits", hits_to_python(py, &found.hits)?)?;

@@ -9,9 +9,11 @@ mod evaluate;
 mod job;
 mod markers;
 mod medoid;
+mod outputs;
+mod pooled;
 mod reads;
 mod simulate;
-mod outputs;
+mod simulate;
 mod tables;
 
 #[pymodule]
@@ -27,5 +29,6 @@ fn _core(module: &Bound<PyModule>) -> PyResult<()> {
     simulate::register(module)?;
     evaluate::register(module)?;
     outputs::register(module)?;
+    pooled::register(module)?;
     Ok(())
 }

@@ -6,6 +6,7 @@
 
 pub mod bits;
 pub mod eight;
+pub mod lanes;
 pub mod seeds;
 
 use std::sync::LazyLock;

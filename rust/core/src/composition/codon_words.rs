@@ -1,0 +1,104 @@
+//! Tetramers counted in frame: each codon with the base before it, and with the base after it.
+//!
+//! Plain tetramers blur six frames together. These keep a genome's choice among synonymous codons
+//! apart from the proteins that a contig happens to encode, so they say more about a short contig.
+
+use super::reading_frames::{BLOCK_CODONS, FrameFinder};
+use crate::random::scramble;
+use crate::simd;
+
+pub const WORDS: usize = 512;
+/// A stored frequency is a word's count per codon times this.
+pub const FREQUENCY_SCALE: f32 = (1 << 18) as f32;
+/// A contig is counted in pieces of at most this many blocks (12 kb).
+const PIECE_BLOCKS: usize = 512;
+/// Pieces under this many blocks (480 bases) give no contrast.
+const MIN_PIECE_BLOCKS: usize = 20;
+const MAX_CONTRASTS: usize = 6000;
+const CONTRAST_SCALE: f32 = 4096.0;
+
+type Counts = [u32; WORDS];
+
+/// How two equal pieces of one contig differ: a sample of the noise within a genome.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Contrast {
+    /// Depends on the content alone, so the sample that is kept ignores the contigs' order.
+    rank: u64,
+    difference: Box<[i16; WORDS]>,
+}
+
+#[derive(Debug, Default)]
+pub struct CodonWords {
+    /// [`WORDS`] for each contig.
+    pub frequencies: Vec<u16>,
+    contrasts: Vec<Contrast>,
+}
+
+impl CodonWords {
+    pub fn append(&mut self, other: CodonWords) {
+        self.frequencies.extend(other.frequencies);
+        self.contrasts.extend(other.contrasts);
+        if self.contrasts.len() > 2 * MAX_CONTRASTS {
+            self.contrasts.select_nth_unstable(MAX_CONTRASTS);
+            self.contrasts.truncate(MAX_CONTRASTS);
+        }
+    }
+
+    /// A fair sample of contrasts, [`WORDS`] each, in an arbitrary unit.
+    pub fn take_contrasts(&mut self) -> Vec<i16> {
+        self.contrasts.sort_unstable();
+        self.contrasts.drain(..).take(MAX_CONTRASTS).flat_map(|contrast| *contrast.difference).collect()
+    }
+
+    /// Adds a contig whose share of G and C is `gc`.
+    pub fn add(&mut self, codes: &[u8], gc: f32, finder: &mut FrameFinder) {
+        simd::dispatch(
+            #[inline(always)]
+            || self.add_windows(finder.windows(codes, gc)),
+        );
+    }
+
+    #[inline(always)]
+    fn add_windows(&mut self, windows: &[u64]) {
+        let pairs = windows.len().div_ceil(2 * PIECE_BLOCKS);
+        let piece =
+            |i: usize| &windows[i * windows.len() / (2 * pairs)..(i + 1) * windows.len() / (2 * pairs)];
+        let mut total = [0; WORDS];
+        for pair in 0..pairs {
+            let (first, second) = (piece(pair), piece(pair + pairs));
+            let (a, b) = (count(first), count(second));
+            for word in 0..WORDS {
+                total[word] += a[word] + b[word];
+            }
+            if first.len() >= MIN_PIECE_BLOCKS {
+                let mut difference = Box::new([0; WORDS]);
+                let (codons_a, codons_b) = (codons(first), codons(second));
+                let scale = CONTRAST_SCALE / (1.0 / codons_a + 1.0 / codons_b).sqrt();
+                let (scale_a, scale_b) = (scale / codons_a, scale / codons_b);
+                for word in 0..WORDS {
+                    difference[word] = (a[word] as f32 * scale_a - b[word] as f32 * scale_b) as i16;
+                }
+                self.contrasts.push(Contrast { rank: scramble(first[0] ^ scramble(second[0])), difference });
+            }
+        }
+        let scale = FREQUENCY_SCALE / codons(windows).max(1.0);
+        self.frequencies.extend(total.iter().map(|&count| (count as f32 * scale + 0.5) as u16));
+    }
+}
+
+#[inline(always)]
+fn codons(windows: &[u64]) -> f32 {
+    (windows.len() * BLOCK_CODONS) as f32
+}
+
+#[inline(always)]
+fn count(windows: &[u64]) -> Counts {
+    let mut counts = [0; WORDS];
+    for window in windows {
+        for codon in 0..BLOCK_CODONS {
+            counts[usize::from((window >> (6 * codon)) as u8)] += 1;
+            counts[256 + usize::from((window >> (6 * codon + 2)) as u8)] += 1;
+        }
+    }
+    counts
+}

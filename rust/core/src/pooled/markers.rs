@@ -1,0 +1,70 @@
+//! Single-copy families as bit sets, and what sharing them says.
+
+use crate::markers::{Hit, MAX_FAMILIES, model};
+use crate::simd::lanes::ln;
+
+knobs! {
+    FAMILIES = 100.0;
+    CLASH = 1.5;
+    COMPLEMENT = 2.0;
+    TOLERATED = 0.04;
+}
+/// Neighbouring contigs may share a k-mer, so a cut gene must reach this far past its middle.
+const MIDDLE_MARGIN: u16 = 12;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Families([u64; MAX_FAMILIES / 64]);
+
+impl Families {
+    /// A gene belongs to the contig that has its middle, so a cut one counts once.
+    pub fn add(&mut self, hit: &Hit) {
+        let (family, middle) = (usize::from(hit.family), hit.profile_length / 2);
+        if (!hit.cut_start || hit.profile_start + MIDDLE_MARGIN <= middle)
+            && (!hit.cut_end || hit.profile_end >= middle + MIDDLE_MARGIN)
+            && model().families[family].weights != [0.0; 2]
+        {
+            self.set(family, true);
+        }
+    }
+
+    pub fn set(&mut self, family: usize, present: bool) {
+        let word = &mut self.0[family / 64];
+        *word = *word & !(1 << (family % 64)) | u64::from(present) << (family % 64);
+    }
+
+    #[inline(always)]
+    pub fn is_empty(self) -> bool {
+        self == Self::default()
+    }
+
+    #[inline(always)]
+    pub fn count(self) -> f32 {
+        self.0.iter().map(|word| word.count_ones()).sum::<u32>() as f32
+    }
+
+    #[inline(always)]
+    pub fn shared(self, other: Self) -> f32 {
+        Self(std::array::from_fn(|word| self.0[word] & other.0[word])).count()
+    }
+
+    pub fn with(self, other: Self) -> Self {
+        Self(std::array::from_fn(|word| self.0[word] | other.0[word]))
+    }
+
+    pub fn each(self) -> impl Iterator<Item = usize> {
+        self.0.into_iter().enumerate().flat_map(|(word, bits)| {
+            let without_lowest = |bits: &u64| Some(bits & bits.wrapping_sub(1));
+            let remaining = std::iter::successors(Some(bits), without_lowest).take_while(|&bits| bits != 0);
+            remaining.map(move |bits| 64 * word + bits.trailing_zeros() as usize)
+        })
+    }
+
+    /// The log odds that the two sets come from one genome.
+    #[inline(always)]
+    pub fn odds(self, other: Self) -> f32 {
+        let (shared, by_chance) = (self.shared(other), self.count() * other.count() / *FAMILIES);
+        let clashes = (shared - *TOLERATED * by_chance).max(0.0);
+        // Markers sit in operons, so many absent clashes are far from independent.
+        *COMPLEMENT * ln(1.0 + (by_chance - 2.0 * shared).max(0.0)) - *CLASH * clashes
+    }
+}

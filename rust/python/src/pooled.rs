@@ -1,0 +1,49 @@
+//! The pooled method.
+
+use metabat_core::pooled::{self, Input};
+use numpy::{IntoPyArray, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
+use pyo3::prelude::*;
+
+use crate::convert::matrix;
+use crate::job::Job;
+use crate::markers::hits_from_python;
+
+/// Python's `Assembly`.
+#[derive(FromPyObject)]
+struct Features<'py> {
+    lengths: PyReadonlyArray1<'py, i64>,
+    rows: PyReadonlyArray1<'py, i64>,
+    codon_words: PyReadonlyArray2<'py, u16>,
+    word_contrasts: PyReadonlyArray2<'py, i16>,
+    marker_hits: Bound<'py, PyAny>,
+}
+
+/// Returns the cluster, the confidence and the place on a map of each of `contigs`.
+#[pyfunction]
+fn cluster_pooled<'py>(
+    py: Python<'py>,
+    job: Job,
+    assembly: Features,
+    depths: PyReadonlyArray2<f32>,
+    contigs: PyReadonlyArray1<i64>,
+    min_seed_length: i64,
+) -> PyResult<Bound<'py, PyAny>> {
+    let input = Input {
+        lengths: assembly.lengths.as_slice()?,
+        described: assembly.rows.as_slice()?,
+        frequencies: assembly.codon_words.as_slice()?,
+        contrasts: assembly.word_contrasts.as_slice()?,
+        hits: &hits_from_python(&assembly.marker_hits)?,
+        samples: depths.shape()[1],
+        depths: depths.as_slice()?,
+    };
+    let contigs = contigs.as_slice()?;
+    let found = job.run(py, |control| pooled::cluster(&input, contigs, min_seed_length, control))?;
+    let arrays =
+        (found.clusters.into_pyarray(py), found.confidence.into_pyarray(py), matrix(py, found.map, 2)?);
+    Ok(arrays.into_pyobject(py)?.into_any())
+}
+
+pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(cluster_pooled, module)?)
+}

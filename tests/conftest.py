@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 
@@ -24,3 +25,10 @@ def cli():
         return done
 
     return run
+
+
+@pytest.fixture(scope="session")
+def demo(cli, tmp_path_factory):
+    """The `folder` that `metabat-rs demo -o demo` left, and its `output`. Read-only."""
+    parent = tmp_path_factory.mktemp("demo")
+    return SimpleNamespace(output=cli("demo", "-o", "demo", cwd=parent).stdout, folder=parent / "demo")

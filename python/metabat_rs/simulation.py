@@ -143,13 +143,18 @@ def simulate(
     return Community(folder, contigs, truth, depths, bams, fastqs, list(given), table, labels, coverage)
 
 
-def invent_genome(length: int, *, gc: float = 0.5, seed: int = presets.SIMULATION.seed) -> bytes:
-    """About `length` bases of random genes, with a GC content near `gc` and a codon usage of their own."""
+def invent_genome(
+    length: int, *, gc: float = 0.5, markers: bool = True, seed: int = presets.SIMULATION.seed
+) -> bytes:
+    """About `length` bases of random genes, with a GC content near `gc` and a codon usage of their own.
+
+    `markers` puts among them one gene of each bacterial marker family, drawn from its profile.
+    """
     _check_range("length", length, 1, 20_000_000)
     _check_range("gc", gc, 0.1, 0.9)
     _check_range("seed", seed, *_RANGES["seed"])
     with Job(1) as job:
-        return _core.invent_genome(job, length, gc, seed)
+        return _core.invent_genome(job, length, gc, markers, seed)
 
 
 def _name_genomes(genomes: Genomes) -> dict[str, StrPath | bytes]:

@@ -61,8 +61,17 @@ fn draw_abundances(
 }
 
 #[pyfunction]
-fn invent_genome(py: Python, job: Job, length: usize, gc: f64, seed: u64) -> PyResult<Vec<u8>> {
-    job.run(py, |_| Ok(genome::invent(length, gc, seed)))
+fn invent_genome(
+    py: Python,
+    job: Job,
+    length: usize,
+    gc: f64,
+    markers: bool,
+    seed: u64,
+) -> PyResult<Vec<u8>> {
+    job.run(py, |_| {
+        Ok(genome::invent(length, gc, markers.then(metabat_core::markers::load).transpose()?, seed))
+    })
 }
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {

@@ -146,9 +146,8 @@ impl Table {
         if self.columns.is_some() || opening.is_empty() {
             return Ok(());
         }
-        if opening.iter().all(|row| row.len() < 2)
-            || opening[0].field(0).starts_with(b">") && opening[0].len() < 2
-        {
+        let is_fasta = opening[0].field(0).starts_with(b">") && opening.iter().any(|row| row.len() < 2);
+        if is_fasta || opening.iter().all(|row| row.len() < 2) {
             return Err(self.error(&opening[0], "expected a table of contig and bin"));
         }
         let has_length = |row: &Row| self.third_is_length && length_in(row, 2).is_ok();

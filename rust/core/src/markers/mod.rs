@@ -12,6 +12,7 @@ mod seeds;
 #[cfg(test)]
 mod tests;
 
+pub use frames::GENETIC_CODE;
 pub use model::{Family, MAX_FAMILIES, Model, load, model};
 pub use quality::{Domain, Part, Quality, Tally, qualities};
 pub use scanner::{Candidate, Scanner};

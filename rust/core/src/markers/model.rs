@@ -141,6 +141,14 @@ impl Model {
         profile.map(|profile| profile.scores.consensus()).unwrap_or_default()
     }
 
+    /// The same profile's columns: each amino acid with its score.
+    pub fn columns(&self, family: usize) -> Vec<[(u8, i32); 20]> {
+        let profile = self.profiles.iter().rfind(|profile| usize::from(profile.family) == family);
+        let Some(Profile { scores, length, .. }) = profile else { return Vec::new() };
+        let column = |column| AMINO_ACIDS.map(|letter| (letter, scores.at(residue(letter), column)));
+        (0..*length as i32).map(column).collect()
+    }
+
     pub fn parse(bytes: &[u8]) -> Option<Self> {
         let reader = &mut Reader(bytes.strip_prefix(MAGIC)?);
         let families = reader.list(|reader| {

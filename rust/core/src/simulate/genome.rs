@@ -2,13 +2,14 @@
 
 use super::draws::{self, Purpose};
 use super::pieces::{letter, reverse_complement};
+use crate::markers::{Domain, GENETIC_CODE, Model};
 use crate::random::Random;
 
-/// The standard code, with codons in the order of their base codes.
-const AMINO_ACIDS: &[u8; 64] = b"KNKNTTTTRSRSIIMIQHQHPPPPRRRRLLLLEDEDAAAAGGGGVVVV*Y*YSSSS*CWCLFLF";
 const STOP: u8 = b'*';
 /// The deviation of the logarithm of a genome's liking for a codon.
 const CODON_BIAS: f64 = 0.6;
+/// Sharpens the profiles of the markers, whose draws would otherwise be as odd as the oddest members.
+const CONSERVATION: f64 = 1.4;
 const MEAN_PROTEIN: f64 = 300.0;
 const MEAN_SPACER: f64 = 100.0;
 
@@ -25,14 +26,19 @@ impl Urn {
         Self(items.map(running).collect())
     }
 
+    fn total(&self) -> f64 {
+        self.0[self.0.len() - 1].0
+    }
+
     fn draw(&self, random: &mut Random) -> u8 {
-        let point = random.unit() * self.0[self.0.len() - 1].0;
+        let point = random.unit() * self.total();
         self.0[self.0.partition_point(|&(sum, _)| sum < point)].1
     }
 }
 
-/// The letters of a genome of about `length` bases.
-pub fn invent(length: usize, gc: f64, seed: u64) -> Vec<u8> {
+/// The letters of a genome of about `length` bases. With a model, it has one gene of each bacterial
+/// marker family, even if those alone make it longer.
+pub fn invent(length: usize, gc: f64, markers: Option<&Model>, seed: u64) -> Vec<u8> {
     let random = &mut draws::stream(seed, Purpose::Genome, [0, 0]);
     let base_weight = |code: u8| if matches!(code, 1 | 2) { gc } else { 1.0 - gc };
     let bases = Urn::new((0..4).map(|code| (base_weight(code), code)));
@@ -40,13 +46,12 @@ pub fn invent(length: usize, gc: f64, seed: u64) -> Vec<u8> {
         .map(|codon| (spell(codon).map(base_weight).iter().product::<f64>(), codon))
         .map(|(weight, codon)| (weight * draws::factor(random, CODON_BIAS), codon))
         .collect();
-    let meaning = |codon: u8| AMINO_ACIDS[usize::from(codon)];
     let sense = Urn::new(usage.iter().copied().filter(|&(_, codon)| meaning(codon) != STOP));
     let synonyms: Vec<Urn> = (0..=b'Z')
         .map(|residue| Urn::new(usage.iter().copied().filter(|&(_, codon)| meaning(codon) == residue)))
         .collect();
 
-    let mut proteins: Vec<Vec<u8>> = Vec::new();
+    let mut proteins = markers.map_or(Vec::new(), |model| marker_proteins(model, &synonyms, random));
     let gene_size = |protein: &Vec<u8>| 3 * (protein.len() + 2) + MEAN_SPACER as usize;
     let mut filled: usize = proteins.iter().map(gene_size).sum();
     while filled < length {
@@ -69,6 +74,23 @@ pub fn invent(length: usize, gc: f64, seed: u64) -> Vec<u8> {
         genome.extend((0..spacer).map(|_| bases.draw(random)));
     }
     genome.into_iter().map(letter).collect()
+}
+
+/// A profile's scores are log odds in half bits, here applied to the genome's own use of amino acids.
+fn marker_proteins(model: &Model, synonyms: &[Urn], random: &mut Random) -> Vec<Vec<u8>> {
+    let weigh = |(residue, score): (u8, i32)| {
+        (synonyms[usize::from(residue)].total() * libm::exp2(f64::from(score) / 2.0 * CONSERVATION), residue)
+    };
+    let mut draw = |column: [(u8, i32); 20]| Urn::new(column.into_iter().map(weigh)).draw(random);
+    (0..model.families.len())
+        .filter(|&family| model.families[family].weights[Domain::Bacteria as usize] > 0.0)
+        .map(|family| model.columns(family).into_iter().map(&mut draw).collect())
+        .collect()
+}
+
+/// TGA is a stop here, though the search for markers reads through it.
+fn meaning(codon: u8) -> u8 {
+    Some(GENETIC_CODE[usize::from(codon)]).filter(|&residue| residue != b'U').unwrap_or(STOP)
 }
 
 fn spell(codon: u8) -> [u8; 3] {

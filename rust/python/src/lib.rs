@@ -13,7 +13,6 @@ mod outputs;
 mod pooled;
 mod reads;
 mod simulate;
-mod simulate;
 mod tables;
 
 #[pymodule]

@@ -1,6 +1,7 @@
 """Each contig's depth in each sample."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 from metabat_rs.arrays import Counts, Flags, Floats
 from metabat_rs.sources import StrPath
@@ -37,6 +38,20 @@ class Coverage:
 
     def __repr__(self) -> str:
         return f"<Coverage: {len(self.contigs):,} contigs, {len(self.samples)} samples>"
+
+    def of_length(self, shortest: int) -> Self:
+        """Without the contigs that are known to be shorter than `shortest`."""
+        if self.lengths is None or self.lengths.min(initial=shortest) >= shortest:
+            return self
+        rows = (self.lengths >= shortest).nonzero()[0]
+        return replace(
+            self,
+            contigs=[self.contigs[row] for row in rows.tolist()],
+            lengths=self.lengths[rows],
+            mean=self.mean[rows],
+            variance=self.variance[rows],
+            missing=self.missing[rows],
+        )
 
     def write(self, path: StrPath, variance: bool = True, *, threads: int | None = None) -> None:
         """Write MetaBAT's depth table, with six significant digits; `-` is standard output.

@@ -51,7 +51,7 @@ def read_alignments(
     samples = []
     for file, (reads, mapped, kept, untagged, rejected) in zip(files, fields.pop("counts"), strict=True):
         name = "stdin" if file.name == "standard input" else PurePath(file.name).name
-        samples.append(Sample(name, file.name, not rules.matches_only, True, reads, mapped, kept))
+        samples.append(Sample(name, file.name, True, not rules.matches_only, reads, mapped, kept))
         report_counts(file.name, reads, mapped, kept, rejected)
         if untagged:
             _warn_of_untagged(file.name, untagged, assembly)

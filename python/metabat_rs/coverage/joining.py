@@ -51,7 +51,7 @@ def join(parts: list[Columns], assembly: Assembly | None, threads: int | None) -
     has_depth = _any_by_column(mean)
     lacking = has_depth & ~_any_by_column(variance)
     # Alignments really can give no variance: every base of a contig has the same depth.
-    lacking &= np.array([not sample.computed for sample in samples], np.bool_)
+    lacking &= np.array([not (sample.computed and sample.has_variance) for sample in samples], np.bool_)
     if lacking.any():
         variance = variance.copy() if any(part.borrowed for part in parts[:1]) else variance
         _estimate(variance, mean, lacking)

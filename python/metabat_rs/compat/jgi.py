@@ -1,0 +1,63 @@
+"""`metabat-rs jgi_summarize_bam_contig_depths`."""
+
+import sys
+from collections.abc import Sequence
+
+import metabat_rs
+from metabat_rs import presets
+from metabat_rs.compat.parser import Parser, notice, threads_allowed
+
+
+def main(arguments: Sequence[str]) -> int:
+    parser = _parser()
+    if not arguments:
+        # MetaBAT's own runMetaBat.sh calls this without arguments, and needs it to succeed.
+        parser.print_help()
+        return 0
+    args = parser.parse_intermixed_args(arguments)
+    if args.weightMapQual:
+        notice("--weightMapQual")
+    identity = args.percentIdentity
+    try:
+        rules = metabat_rs.DepthRules(
+            # MetaBAT cuts the threshold to an integer; a share such as 0.97 is left to be refused.
+            min_identity=identity // 1 if identity and identity >= 1 else identity,
+            min_mapq=args.minMapQual,
+            trim=0 if args.includeEdgeBases else args.maxEdgeBases,
+            matches_only=args.noIntraDepthVariance,
+        )
+    except metabat_rs.ParameterError as error:
+        parser.error(str(error))
+    threads, fasta = threads_allowed(), args.referenceFasta
+    with metabat_rs.staged_file(args.outputDepth, inputs=filter(None, [*args.files, fasta])) as draft:
+        assembly = metabat_rs.read_assembly(fasta, threads=threads) if fasta else None
+        coverage = metabat_rs.read_coverage(args.files, assembly, rules=rules, threads=threads)
+        table = coverage.of_length(args.minContigLength)
+        table.write(draft, variance=not args.noIntraDepthVariance, threads=threads)
+    for sample in coverage.samples:
+        if sample.reads is not None:
+            counts = f"{sample.reads} reads and {sample.kept_reads} readsWellMapped"
+            print(f"Thread 0 finished: {sample.name} with {counts}", file=sys.stderr)
+    return 0
+
+
+def _parser() -> Parser:
+    parser = Parser("jgi_summarize_bam_contig_depths", description="Write a depth table from alignments.")
+    add = parser.add_argument
+    add("files", metavar="BAM", nargs="+", help="BAM, SAM or CRAM, in any order; - is standard input")
+    add("--outputDepth", metavar="FILE", default="-", help="the table (default: standard output)")
+    identity = f"for every read (default: {presets.MIN_IDENTITY:g}, less a long read's expected errors)"
+    add("--percentIdentity", metavar="N", type=float, help=identity)
+    add("--noIntraDepthVariance", action="store_true", help="no variances; substituted bases get no depth")
+    add("--minMapQual", metavar="N", type=int, default=0, help="lowest MAPQ that counts")
+    add("--weightMapQual", metavar="W", type=float, default=0, help="accepted without effect")
+    add("--includeEdgeBases", action="store_true", help="do not trim the contigs' ends")
+    add("--maxEdgeBases", metavar="N", type=int, default=presets.EDGE_TRIM, help="bases trimmed at each end")
+    add("--minContigLength", metavar="N", type=int, default=1, help="shorter contigs get no row")
+    add("--referenceFasta", metavar="FASTA", help="the assembly: checks the files, and decodes CRAM")
+    for flag in "--minContigDepth", "--gcWindow", "--shredLength", "--shredDepth":
+        parser.ignore(flag)
+    parser.ignore("--checkpoint", takes_value=False)
+    extras = "--pairedContigs", "--showDepth", "--outputGC", "--outputKmers", "--outputReadStats"
+    parser.refuse(*extras, "--unmappedFastq", because="only the depth table is written")
+    return parser

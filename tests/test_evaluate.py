@@ -126,6 +126,16 @@ def test_folders_of_fasta_and_lengths_from_the_assembly(write, truth, tmp_path):
     assert figures(metabat_rs.evaluate(bare, dict(BINS), contigs=contigs)) == expected
 
 
+def test_a_damaged_first_row_is_no_header(write):
+    with pytest.raises(InputError, match="line 1: 'n/a' is not a length"):
+        metabat_rs.evaluate(write("truth.tsv", table([("c0", "A", "n/a"), *TRUTH])), dict(BINS))
+
+
+def test_a_name_in_two_spellings_is_pointed_out(truth, caplog):
+    assert len(metabat_rs.evaluate(truth, {"c1": "E. coli", "c2": "e. coli"}).per_bin) == 2
+    assert "'E. coli' and 'e. coli'" in caplog.text
+
+
 def test_no_bins_is_a_result(write, truth):
     result = metabat_rs.evaluate(truth, write("empty.tsv", ""))
     assert (result.bins, result.medium, result.recall_avg_bp, result.per_bin) == (0, 0, 0, [])

@@ -63,7 +63,10 @@ def read_alignments(
 
 # Depth from reads
 def place_reads(
-    job: Job, assemblies: Sequence[Assembly], samples: Sequence[tuple[Source, Source | None]], rules: DepthRules
+    job: Job,
+    assemblies: Sequence[Assembly],
+    samples: Sequence[tuple[Source, Source | None]],
+    rules: DepthRules,
 ) -> list[dict[str, Any]]: ...
 
 # The paper's method

@@ -1,7 +1,9 @@
 """How well a binning matches a known truth. Everything is counted in bases."""
 
+import logging
 import math
 import os
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple, overload
@@ -16,6 +18,8 @@ from metabat_rs.errors import ParameterError
 from metabat_rs.groupings import Grouping, name_of, prepare, prepare_lengths
 from metabat_rs.jobs import Job
 from metabat_rs.sources import StrPath
+
+log = logging.getLogger(__name__)
 
 # Completeness and precision in per cent, so that the comparisons are exact.
 _NEAR_COMPLETE = (90, 95)
@@ -118,10 +122,22 @@ def evaluate(
     lengths = None if contigs is None else prepare_lengths(contigs)
     with Job(threads) as job:
         genomes, sizes, comparisons = _core.compare_groupings(job, prepare(truth, "truth"), binnings, lengths)
+    for names in (genomes, *(bin_names for bin_names, _, _ in comparisons)):
+        _warn_of_twins(names)
     return [
         _score(name_of(binning), genomes, np.array(sizes, np.int64), *comparison, min_size=min_size)
         for binning, comparison in zip(binnings, comparisons, strict=True)
     ]
+
+
+def _warn_of_twins(names: list[str]) -> None:
+    """Tables that were typed may spell one name in two ways."""
+    seen: dict[str, str] = {}
+    for name in names:
+        twin = seen.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip("."), name)
+        if twin != name:
+            log.warning("warning: %r and %r are spelt differently, so they are counted apart", twin, name)
+            return
 
 
 def _score(

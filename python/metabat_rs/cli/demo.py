@@ -2,6 +2,7 @@
 
 import shlex
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
 
 import metabat_rs
 from metabat_rs.cli import bin as bin_command
@@ -17,9 +18,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
+    out = Path(args.out, "out")
+    if out.exists() and not out.with_name("simulation.json").exists():
+        raise metabat_rs.OutputError(f"will not replace {out}, which no demo wrote; choose another folder")
     community = metabat_rs.demo_community(args.out, threads=args.threads)
     print(f"Invented {len(community.genomes)} genomes and {len(community.bams)} samples of their reads.\n")
-    out = community.folder / "out"
     paths = [
         f"./{p}" if str(p).startswith("-") else str(p) for p in (community.contigs, *community.bams, out)
     ]

@@ -131,7 +131,8 @@ fn tally(
         Some((name, _)) if found.overlaps.is_empty() => {
             let (source, example) = (&truth.source, contigs[0].name);
             let cause = format_args!("none of its contigs ({name}, ...) is in {source} ({example}, ...)");
-            Err(Error::input(&binning.source, cause))
+            let hint = "in a table without a header, the contig comes first";
+            Err(Error::input(&binning.source, format_args!("{cause}; {hint}")))
         }
         _ => Ok(found),
     }

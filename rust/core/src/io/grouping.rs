@@ -154,9 +154,9 @@ impl Table {
         let first_length = opening.iter().position(has_length);
         let columns = Columns { contig: 0, group: 1, length: first_length.map(|_| 2) };
         self.columns = Some(columns);
-        // Above the first length, a row without a digit there is a title or an unknown header.
+        // Above the first length, a row without any digit is a title or an unknown header.
         let is_title = |place: usize, row: &Row| {
-            first_length.is_some_and(|first| place < first) && !row.field(2).iter().any(u8::is_ascii_digit)
+            first_length.is_some_and(|first| place < first) && !row.fields().flatten().any(u8::is_ascii_digit)
         };
         let mut data = opening.iter().enumerate().filter(|(place, row)| !is_title(*place, row));
         data.try_for_each(|(_, row)| self.add(row, columns))
@@ -165,7 +165,8 @@ impl Table {
     fn add(&mut self, row: &Row, columns: Columns) -> Result<()> {
         let (contig, group) = (row.contig(columns.contig), row.text(columns.group));
         if contig.is_empty() {
-            return Err(self.error(row, "the row names no contig"));
+            // Spreadsheets put units and totals in rows that have neither.
+            return if group.is_empty() { Ok(()) } else { Err(self.error(row, "the row names no contig")) };
         }
         if row.field(columns.contig) == self.heading && Columns::named_in(row) == Some(columns) {
             return Ok(());

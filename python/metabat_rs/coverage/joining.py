@@ -10,14 +10,13 @@ from metabat_rs.arrays import Counts, Flags, Floats, Labels
 from metabat_rs.assembly import Assembly
 from metabat_rs.coverage import Coverage, Sample
 from metabat_rs.coverage.columns import Columns, name_lines
+from metabat_rs.coverage.pieces import merge_pieces
+from metabat_rs.coverage.variance import any_by_column, estimate
 from metabat_rs.errors import InputError
 from metabat_rs.jobs import Job
 
 log = logging.getLogger(__name__)
 
-EXCESS_SPREAD = 0.2
-"""How far depth strays along a contig beyond Poisson noise, as a share of its mean."""
-_ROWS_AT_ONCE = 1 << 10
 _UNKNOWN = -1
 
 
@@ -39,6 +38,8 @@ def join(parts: list[Columns], assembly: Assembly | None, threads: int | None) -
         raise InputError(f"{width:,} samples are more than the limit of {_core.MAX_SAMPLES:,}")
     with Job(threads) as job:
         contigs = _union(parts, job) if assembly is None else _of_assembly(assembly)
+        if assembly is not None:
+            parts = [merge_pieces(part, contigs.lines, contigs.lengths, job) for part in parts]
         located = {id(part.names): part.names for part in parts}
         positions = {key: _locate(contigs, names, job) for key, names in located.items()}
         rows = [positions[id(part.names)] for part in parts]
@@ -48,19 +49,19 @@ def join(parts: list[Columns], assembly: Assembly | None, threads: int | None) -
         mean = _side_by_side([part.mean for part in parts], parts, rows, len(missing), job)
         variance = _side_by_side([part.variance for part in parts], parts, rows, len(missing), job)
     samples = [sample for part in parts for sample in part.samples]
-    has_depth = _any_by_column(mean)
-    lacking = has_depth & ~_any_by_column(variance)
+    has_depth = any_by_column(mean)
+    stated = np.array([part.variance is not None for part in parts for _ in part.samples], np.bool_)
     # Alignments really can give no variance: every base of a contig has the same depth.
-    lacking &= np.array([not (sample.computed and sample.has_variance) for sample in samples], np.bool_)
+    measured = np.array([sample.computed and sample.has_variance for sample in samples], np.bool_)
+    lacking = ~stated
+    if stated.any():
+        lacking |= has_depth & ~measured & ~any_by_column(variance)
     if lacking.any():
-        variance = variance.copy() if any(part.borrowed for part in parts[:1]) else variance
-        _estimate(variance, mean, lacking)
+        variance = variance.copy() if parts[0].borrowed and variance is parts[0].variance else variance
+        estimate(variance, mean, lacking)
         log.info("estimating the variances of %d of %d samples from their means", lacking.sum(), width)
-    given = [part.variance is not None for part in parts for _ in part.samples] & ~lacking if width else []
-    samples = [
-        sample if has else replace(sample, has_variance=False)
-        for sample, has in zip(samples, given, strict=True)
-    ]
+        for column in np.flatnonzero(lacking).tolist():
+            samples[column] = replace(samples[column], has_variance=False)
     if len(missing):
         _warn_of_empty(samples, has_depth)
     lengths = None if (contigs.lengths == _UNKNOWN).any() else contigs.lengths
@@ -108,6 +109,12 @@ def _compare(part: Columns, rows: Labels | None, contigs: _Contigs) -> Flags:
         raise _no_match(part, contigs.origin, contigs.lines)
     if part.lengths is not None:
         _check_lengths(part.origin, part.lengths[found[listed]], listed, contigs)
+    elif (
+        len(part.samples) > 1
+        and listed.size
+        and (part.mean[found[listed], 0] == contigs.lengths[listed]).all()
+    ):
+        raise InputError(f"{part.origin}: its first column of numbers holds lengths; head it contigLen")
     if part.ends_abruptly and lacks.any():
         _check_end(part.origin, listed, contigs)
     if extra := len(part.mean) - len(listed):
@@ -157,23 +164,6 @@ def _side_by_side(
     if any(matrix is not None for matrix in matrices):
         _core.join_columns(job, list(zip(matrices, widths, rows, strict=True)), joined)
     return joined
-
-
-def _any_by_column(matrix: Floats) -> Flags:
-    """Mostly the first rows settle it."""
-    found = np.zeros(matrix.shape[1], np.bool_)
-    for first in range(0, len(matrix), _ROWS_AT_ONCE):
-        found |= matrix[first : first + _ROWS_AT_ONCE].max(axis=0) > 0
-        if found.all():
-            break
-    return found
-
-
-def _estimate(variance: Floats, mean: Floats, lacking: Flags) -> None:
-    for first in range(0, len(mean), _ROWS_AT_ONCE):
-        block = mean[first : first + _ROWS_AT_ONCE]
-        estimate = block + np.square(np.float32(EXCESS_SPREAD) * block)
-        np.copyto(variance[first : first + _ROWS_AT_ONCE], estimate, where=lacking)
 
 
 def _warn_of_empty(samples: list[Sample], has_depth: Flags) -> None:

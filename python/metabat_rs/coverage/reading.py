@@ -1,5 +1,6 @@
 """Gathers coverage from any mix of sources, joined by contig name."""
 
+import logging
 import os
 from collections.abc import Iterable
 from itertools import groupby
@@ -9,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from metabat_rs.assembly import Assembly
-from metabat_rs.coverage import Coverage
+from metabat_rs.coverage import Coverage, Sample
 from metabat_rs.coverage.alignments import read_alignments
 from metabat_rs.coverage.columns import Columns, name_lines
 from metabat_rs.coverage.joining import join
@@ -19,6 +20,8 @@ from metabat_rs.coverage.sniffing import is_alignment, sniff_all
 from metabat_rs.coverage.tables import read_tables
 from metabat_rs.errors import ParameterError
 from metabat_rs.sources import StrPath
+
+log = logging.getLogger(__name__)
 
 CoverageSource: TypeAlias = StrPath | Reads | Coverage | NDArray[Any] | tuple[NDArray[Any], NDArray[Any]]
 CoverageInput: TypeAlias = CoverageSource | Iterable[CoverageSource] | None
@@ -35,8 +38,11 @@ def read_coverage(
 
     A source is an alignment file or `Reads` (counted by `rules`), a depth table, a `Coverage`, an array
     of mean depths (contigs x samples, in FASTA order) or a tuple of two such, the means and the variances.
+    With no source, the depths that SPAdes or MEGAHIT wrote in the assembly's headers are used.
     """
     listed = _listed(sources)
+    if not listed and assembly is not None:
+        return join(_from_headers(assembly), assembly, threads)
     paths = {at: item for at, item in enumerate(listed) if isinstance(item, str | os.PathLike)}
     files = dict(zip(paths, sniff_all(list(paths.values())), strict=True))
     reads = {at: item for at, item in enumerate(listed) if isinstance(item, Reads)}
@@ -58,6 +64,19 @@ def read_coverage(
             coverage = read_alignments([files[at] for at in places], assembly, rules, threads)
         parts[places[0]] = Columns.of_coverage(coverage)
     return join([parts[at] for at in sorted(parts)], assembly, threads)
+
+
+def _from_headers(assembly: Assembly) -> list[Columns]:
+    """Headers serve only if every contig that can be binned has a depth in its own."""
+    origin, lacks = assembly.source.name, np.isnan(assembly.header_depths)
+    if lacks.all() or lacks[assembly.rows].any():
+        log.info("no coverage was given, and the headers do not all hold a depth: using composition alone")
+        return []
+    log.info("no coverage was given: using the depths in the assembler's headers of %s", origin)
+    mean = np.nan_to_num(assembly.header_depths)[:, None]
+    return [
+        Columns(origin, name_lines(assembly.names), [Sample("header_depth", origin)], mean, missing=lacks)
+    ]
 
 
 def _is_pair(item: object) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from pathlib import PurePath
 
 import numpy as np
@@ -18,17 +19,16 @@ _SUFFIXES = re.compile(r"(\.(tsv|csv|txt|tab))?(\.(gz|bgz|bz2|xz|zst))?$", re.IG
 
 
 def read_tables(sources: Sequence[Source], threads: int | None) -> Iterator[Columns]:
+    # One file a sample means the same names hundreds of times; they are checked and kept once.
     names = ""
-    for first in range(0, len(sources), _FILES_AT_ONCE):
-        batch = sources[first : first + _FILES_AT_ONCE]
+    starts = [0, *range(1, len(sources), _FILES_AT_ONCE)] if sources else []
+    for first, end in pairwise([*starts, len(sources)]):
         with Job(threads) as job:
-            tables = _core.read_depth_tables(job, batch)
-        for source, fields in zip(batch, tables, strict=True):
-            # One file a sample means the same names hundreds of times; keep them once.
-            names = names if fields["names"] == names else fields["names"]
-            yield Columns(
-                source.name, **fields | {"names": names, "samples": _samples(source, fields["samples"])}
-            )
+            tables = _core.read_depth_tables(job, sources[first:end], names)
+        for source, fields in zip(sources[first:end], tables, strict=True):
+            fields.update(names=fields["names"] or names, samples=_samples(source, fields["samples"]))
+            yield Columns(source.name, **fields)
+        names = tables[-1]["names"]
 
 
 def _samples(source: Source, headings: list[str]) -> list[Sample]:

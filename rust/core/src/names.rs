@@ -1,5 +1,7 @@
 //! Lists of names, held as one text with a line feed after each, and joins by name.
 
+use std::hash::BuildHasher;
+
 use foldhash::{HashMap, HashMapExt, HashSet, HashSetExt};
 use rayon::prelude::*;
 
@@ -17,7 +19,14 @@ fn each(names: &str) -> impl Iterator<Item = &str> {
 
 /// The first name that stood earlier too, with its position.
 pub fn first_repeat(names: &str) -> Option<(usize, &str)> {
-    let mut seen = HashSet::with_capacity(count(names));
+    // Sorting hashes is parallel and kind to the cache, and nearly always shows that there is none.
+    let hasher = foldhash::quality::FixedState::default();
+    let mut hashes: Vec<u64> = each(names).map(|name| hasher.hash_one(name)).collect();
+    hashes.par_sort_unstable();
+    if hashes.is_sorted_by(|a, b| a < b) {
+        return None;
+    }
+    let mut seen = HashSet::with_capacity(hashes.len());
     each(names).enumerate().find(|(_, name)| !seen.insert(*name))
 }
 

@@ -15,21 +15,28 @@ use crate::convert::{PySource, borrow_names, matrix};
 use crate::job::Job;
 
 #[pyfunction]
-fn read_depth_tables(py: Python<'_>, job: Job, sources: Vec<PySource>) -> PyResult<Vec<Bound<'_, PyDict>>> {
+fn read_depth_tables<'py>(
+    py: Python<'py>,
+    job: Job,
+    sources: Vec<PySource>,
+    known: &str,
+) -> PyResult<Vec<Bound<'py, PyDict>>> {
     let sources: Vec<_> = sources.iter().map(PySource::borrow).collect();
     let tables: Vec<Table> = job.run(py, |control| {
         control.begin("reading depths", 0);
         // Gathered first, so that the error is the first file's at any thread count.
-        let read: Vec<_> = sources.par_iter().map(|&source| depth_table::read(source, control)).collect();
+        let read: Vec<_> =
+            sources.par_iter().map(|&source| depth_table::read(source, known, control)).collect();
         read.into_iter().collect()
     })?;
-    tables.into_iter().map(|table| fields(py, table)).collect()
+    tables.into_iter().map(|table| fields(py, table, known)).collect()
 }
 
-fn fields(py: Python<'_>, table: Table) -> PyResult<Bound<'_, PyDict>> {
+/// The names are `None` if they are the `known` ones.
+fn fields<'py>(py: Python<'py>, table: Table, known: &str) -> PyResult<Bound<'py, PyDict>> {
     let Table { names, lengths, samples, mean, variance, ends_abruptly } = table;
     let fields = PyDict::new(py);
-    fields.set_item("names", names)?;
+    fields.set_item("names", (names != known).then_some(names))?;
     fields.set_item("lengths", (!lengths.is_empty()).then(|| lengths.into_pyarray(py)))?;
     fields.set_item("mean", matrix(py, mean, samples.len())?)?;
     let variance = (!variance.is_empty()).then(|| matrix(py, variance, samples.len()));

@@ -5,8 +5,10 @@
 #![allow(unsafe_code)]
 
 pub mod bits;
+pub mod bytes;
 pub mod eight;
 pub mod lanes;
+pub mod pages;
 pub mod seeds;
 
 use std::sync::LazyLock;

@@ -3,6 +3,7 @@
 mod layout;
 pub(super) mod numbers;
 mod parse;
+mod plain;
 pub mod write;
 
 use self::layout::Layout;
@@ -33,12 +34,14 @@ pub struct Table {
     pub ends_abruptly: bool,
 }
 
-pub fn read(source: Source, control: &Control) -> Result<Table> {
+/// `distinct` is a list of names known to hold no repeat, such as the assembly's, or empty.
+pub fn read(source: Source, distinct: &str, control: &Control) -> Result<Table> {
     let mut chunks = Chunks::open(source, rows::FRAMING)?;
     let mut opening = Chunk::default();
     chunks.read(&mut opening, control)?;
     let layout = Layout::detect(&opening, source)?;
     let mut whole = Parser::new(&layout, source.name).parse(&opening)?;
+    whole.expect_growth(chunks.size as f64 / opening.text.len() as f64);
     chunks.process(
         control,
         || Parser::new(&layout, source.name),
@@ -56,7 +59,9 @@ pub fn read(source: Source, control: &Control) -> Result<Table> {
     if layout.sample_column.is_some() {
         return widen(&whole, source);
     }
-    if let Some((row, name)) = names::first_repeat(&whole.table.names) {
+    if whole.table.names != distinct
+        && let Some((row, name)) = names::first_repeat(&whole.table.names)
+    {
         return Err(repeated(source, whole.lines[row], name));
     }
     Ok(Table { samples: layout.samples, ..whole.table })

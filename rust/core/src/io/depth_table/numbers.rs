@@ -75,54 +75,9 @@ pub fn parse_length(field: &[u8], comma: Comma) -> Result<i64, &'static str> {
     }
 }
 
-const ONES: u64 = u64::MAX / 255;
-
-/// Reads up to eight bytes of digits with at most one point, the first `length` of `word`, without a
-/// branch for each byte. Dividing two exact doubles rounds as a full parser does.
-#[inline(always)]
-pub fn parse_short(word: u64, length: usize) -> Option<f64> {
-    const SCALES: [f64; 9] = [1e7, 1e6, 1e5, 1e4, 1e3, 1e2, 1e1, 1.0, 1.0];
-    if length.wrapping_sub(1) >= 8 {
-        return None;
-    }
-    // The last digit moves to the top byte, and zeros fill in before the first.
-    let digits = (word ^ (ONES * 0x30)) << (64 - 8 * length);
-    let others = (digits.wrapping_add(ONES * 0x76) | digits) & (ONES * 0x80);
-    let point = others >> 7;
-    let is_point = digits & point.wrapping_mul(0xff) == point.wrapping_mul(u64::from(b'.' ^ 0x30));
-    if !is_point | (others & others.wrapping_sub(1) != 0) | ((length == 1) & (others != 0)) {
-        return None;
-    }
-    let before = point.saturating_sub(1);
-    let packed = (digits & before) << 8 | digits & !(before | point.wrapping_mul(0xff));
-    let pairs = (packed.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
-    let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
-    let value = (fours.wrapping_mul(10_000 << 32 | 1) >> 32) as u32;
-    Some(f64::from(value) / SCALES[others.trailing_zeros() as usize / 8])
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn short_numbers_agree_with_the_full_parser() {
-        let alphabet = b"0019.5e-/:\xff\xba";
-        for seed in 0..300_000u64 {
-            let bits = seed.wrapping_mul(0x9e37_79b9_7f4a_7c15);
-            let choices = if seed % 4 == 0 { alphabet.len() } else { 6 };
-            let text = bits.to_le_bytes().map(|byte| alphabet[byte as usize % choices]);
-            let field = &text[..(seed / 4 % 9) as usize];
-            let is_plain = field.iter().all(|byte| byte.is_ascii_digit() || *byte == b'.');
-            let expected = fast_float2::parse::<f64, _>(field).ok().filter(|_| is_plain);
-            assert_eq!(
-                parse_short(u64::from_le_bytes(text), field.len()),
-                expected,
-                "{}",
-                field.escape_ascii()
-            );
-        }
-    }
 
     #[test]
     fn a_comma_is_read_as_the_rest_of_the_table_uses_it() {

@@ -4,10 +4,11 @@ use std::collections::TryReserveError;
 
 use super::layout::{Layout, Role};
 use super::numbers::{self, Comma};
+use super::plain::PlainRow;
 use super::{MAX_DEPTH, MAX_VARIANCE, Table};
 use crate::io::chunks::Chunk;
 use crate::io::rows::{self, Row, Splitter};
-use crate::{Error, Result};
+use crate::{Error, Result, simd};
 
 /// Rows as they stand in the file.
 #[derive(Default)]
@@ -19,6 +20,15 @@ pub struct Part {
 }
 
 impl Part {
+    /// Makes room for `factor` times as many rows, so that the matrices need not move.
+    pub fn expect_growth(&mut self, factor: f64) {
+        for matrix in [&mut self.table.mean, &mut self.table.variance] {
+            if matrix.try_reserve_exact((matrix.len() as f64 * 1.1 * (factor - 1.0)) as usize).is_ok() {
+                simd::pages::prefer_huge(matrix);
+            }
+        }
+    }
+
     pub fn append(&mut self, part: Part) -> std::result::Result<(), TryReserveError> {
         fn extend<T: Copy>(all: &mut Vec<T>, more: &[T]) -> std::result::Result<(), TryReserveError> {
             all.try_reserve(more.len()).or_else(|_| all.try_reserve_exact(more.len()))?;
@@ -44,96 +54,79 @@ pub struct Parser<'a> {
     layout: &'a Layout,
     file: &'a str,
     splitter: Splitter,
-    /// The current row's means, then its variances, then its length, then a slot for the ignored.
+    /// `None` unless rows are a name and then only numbers to be taken as they stand.
+    plain: Option<PlainRow>,
+    /// The current row's number in each column, and then a 0 for samples without a variance.
     values: Vec<f64>,
-    /// Where each column goes in `values`.
-    slots: Vec<u32>,
-    has_variance: bool,
-    has_length: bool,
-    /// True if rows are a name and then only numbers, which [`Self::read_plain`] can take.
-    is_plain: bool,
-    ends: Vec<u32>,
-    padded: Vec<u8>,
+    mean_columns: Vec<usize>,
+    /// Empty if no sample has one.
+    variance_columns: Vec<usize>,
+    length_column: Option<usize>,
+    /// A little more than the last chunk had.
+    expected_rows: usize,
 }
 
 impl<'a> Parser<'a> {
     pub fn new(layout: &'a Layout, file: &'a str) -> Self {
-        let samples = layout.samples.len();
-        let slot = |role: &Role| match *role {
-            Role::Mean(sample) => sample,
-            Role::Variance(sample) | Role::Deviation(sample) => samples + sample,
-            Role::Length => 2 * samples,
-            Role::Contig | Role::Ignored => 2 * samples + 1,
-        };
+        let (roles, samples) = (&layout.roles, layout.samples.len());
+        let mut mean_columns = vec![0; samples];
+        let mut variance_columns = vec![roles.len(); if layout.has_variance() { samples } else { 0 }];
+        for (column, role) in roles.iter().enumerate() {
+            match *role {
+                Role::Mean(sample) => mean_columns[sample] = column,
+                Role::Variance(sample) | Role::Deviation(sample) => variance_columns[sample] = column,
+                Role::Contig | Role::Length | Role::Ignored => {}
+            }
+        }
+        let is_plain = roles[0] == Role::Contig
+            && layout.comma != Comma::Decimal
+            && layout.sample_column.is_none()
+            && !roles.iter().any(|role| matches!(role, Role::Deviation(_)));
         Self {
             layout,
             file,
             splitter: Splitter::new(layout.separator),
-            values: vec![0.0; 2 * samples + 2],
-            slots: layout.roles.iter().map(|role| slot(role) as u32).collect(),
-            has_variance: layout.has_variance(),
-            has_length: layout.roles.contains(&Role::Length),
-            is_plain: layout.roles[0] == Role::Contig
-                && layout.comma != Comma::Decimal
-                && layout.sample_column.is_none()
-                && !layout.roles.iter().any(|role| matches!(role, Role::Deviation(_))),
-            ends: Vec::new(),
-            padded: Vec::new(),
+            plain: is_plain.then(PlainRow::default),
+            values: vec![0.0; roles.len() + 1],
+            mean_columns,
+            variance_columns,
+            length_column: roles.iter().position(|role| *role == Role::Length),
+            expected_rows: 0,
         }
     }
 
     pub fn parse(&mut self, chunk: &Chunk) -> Result<Part> {
         let mut part = Part::default();
-        let samples = self.layout.samples.len();
+        part.table.mean.reserve(self.expected_rows * self.mean_columns.len());
+        part.table.variance.reserve(self.expected_rows * self.variance_columns.len());
         for (number, line) in rows::lines(chunk).skip_while(|(number, _)| *number < self.layout.first_line) {
             if let Some(name) = self.read_plain(line) {
                 part.table.names.push_str(name);
             } else if !self.read_any(number, line, &mut part)? {
                 continue;
             }
-            let table = &mut part.table;
+            let (table, values) = (&mut part.table, &self.values[..]);
             table.names.push('\n');
-            let narrow = |value: &f64| *value as f32;
-            table.mean.extend(self.values[..samples].iter().map(narrow));
-            if self.has_variance {
-                table.variance.extend(self.values[samples..2 * samples].iter().map(narrow));
-            }
-            if self.has_length {
-                table.lengths.push(self.values[2 * samples] as i64);
+            table.mean.extend(self.mean_columns.iter().map(|&column| values[column] as f32));
+            table.variance.extend(self.variance_columns.iter().map(|&column| values[column] as f32));
+            if let Some(column) = self.length_column {
+                table.lengths.push(values[column] as i64);
             }
             part.lines.push(number);
         }
+        self.expected_rows = part.lines.len() * 9 / 8;
         part.table.ends_abruptly = !matches!(chunk.text.last(), Some(b'\n' | b'\r'));
         Ok(part)
     }
 
-    /// The quick way through a row as a program writes it. Anything odd is left to [`Self::read_any`].
+    /// Anything odd is left to [`Self::read_any`].
     fn read_plain<'line>(&mut self, line: &'line [u8]) -> Option<&'line str> {
-        if !self.is_plain {
-            return None;
-        }
-        self.padded.clear();
-        self.padded.extend_from_slice(line);
-        self.padded.push(self.layout.separator);
-        self.padded.resize(line.len() + 72, 0);
-        let fields = find_all(self.layout.separator, &self.padded, &mut self.ends);
-        let ends = &self.ends[..fields];
-        let name = &line[..ends[0] as usize];
-        let is_odd = |byte: &u8| matches!(byte, 0..=b' ' | b'"' | b'#' | b'>' | 0x80..);
-        if fields != self.slots.len() || name.is_empty() || name.iter().any(is_odd) {
-            return None;
-        }
-        for (bounds, &slot) in ends.windows(2).zip(&self.slots[1..]) {
-            let (start, end) = (bounds[0] as usize + 1, bounds[1] as usize);
-            let word = u64::from_le_bytes(*self.padded[start..].first_chunk()?);
-            self.values[slot as usize] = match numbers::parse_short(word, end - start) {
-                Some(value) => value,
-                None => parse_long(&line[start..end])?,
-            };
-        }
-        let length = self.values[self.values.len() - 2];
-        let is_header = self.layout.header.as_ref().is_some_and(|header| header.field(0) == name);
-        (length == length as i64 as f64 && !is_header).then(|| str::from_utf8(name).ok())?
+        let layout = self.layout;
+        let name =
+            self.plain.as_mut()?.read(line, layout.separator, &mut self.values[1..layout.roles.len()])?;
+        let length = self.length_column.map_or(0.0, |column| self.values[column]);
+        let is_header = layout.header.as_ref().is_some_and(|header| header.field(0) == name.as_bytes());
+        (length == length as i64 as f64 && !is_header).then_some(name)
     }
 
     /// False if the row holds no data.
@@ -159,8 +152,7 @@ impl<'a> Parser<'a> {
                 part.table.names.push_str(&name);
             } else if role != Role::Ignored {
                 let value = read_value(row.field(column), role, layout.comma);
-                self.values[self.slots[column] as usize] =
-                    value.map_err(|cause| fail(blame(row, column, cause)))?;
+                self.values[column] = value.map_err(|cause| fail(blame(row, column, cause)))?;
             }
         }
         if let Some(column) = layout.sample_column {
@@ -168,35 +160,6 @@ impl<'a> Parser<'a> {
         }
         Ok(true)
     }
-}
-
-/// Writes where `byte` stands in `text` to the start of `found`, and returns how often it does.
-/// The text's last 63 bytes must be padding.
-fn find_all(byte: u8, text: &[u8], found: &mut Vec<u32>) -> usize {
-    if found.len() < text.len() {
-        found.resize(text.len(), 0);
-    }
-    let mut count = 0;
-    for (index, block) in text.as_chunks::<64>().0.iter().enumerate() {
-        let flags = block.map(|other| u8::from(other == byte));
-        let eights = flags.as_chunks::<8>().0.iter().map(|eight| u64::from_le_bytes(*eight));
-        // The product gathers each byte's low bit in the top byte.
-        let mut mask =
-            eights.rev().fold(0, |mask, eight| mask << 8 | eight.wrapping_mul(0x0102_0408_1020_4080) >> 56);
-        while mask != 0 {
-            found[count] = 64 * index as u32 + mask.trailing_zeros();
-            count += 1;
-            mask &= mask - 1;
-        }
-    }
-    count
-}
-
-#[inline(never)]
-fn parse_long(field: &[u8]) -> Option<f64> {
-    fast_float2::parse(field)
-        .ok()
-        .filter(|value: &f64| value.is_sign_positive() && *value <= f64::from(MAX_DEPTH))
 }
 
 fn read_value(field: &[u8], role: Role, comma: Comma) -> std::result::Result<f64, &'static str> {

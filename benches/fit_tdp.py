@@ -1,24 +1,62 @@
 """Fit the TDP model that metabat_rs ships, and show its calibration on genera left out of a fit."""
 
 import csv
+import random
 from pathlib import Path
 
 import harness
+
 import metabat_rs
 
 MODEL = Path(__file__).resolve().parent.parent / "python" / "metabat_rs" / "tdp_model.json"
+FOLDS = 3
+RANGES = {"2.5 to 6.5 kb": (2500, 6500), "10 to 500 kb": (10_000, 500_000)}
+
+
+def isolates(shared):
+    with (shared / "genomes" / "genomes.tsv").open() as file:
+        return [row for row in csv.DictReader(file, delimiter="\t") if row["kind"] == "isolate"]
+
+
+def calibration(species, path, threads):
+    """Each genus is held out once; the folds' pairs are pooled band by band."""
+    genera = sorted({row["genus"] for row in species})
+    random.Random(1).shuffle(genera)
+    bands = {}
+    for fold in range(FOLDS):
+        held_out = [path(row) for row in species if row["genus"] in genera[fold::FOLDS]]
+        training = [path(row) for row in species if path(row) not in held_out]
+        model = metabat_rs.fit_tdp(training, pairs=50_000, threads=threads)
+        for name, lengths in RANGES.items():
+            for band in metabat_rs.calibrate_tdp(
+                held_out, model, lengths=lengths, pairs=50_000, threads=threads
+            ):
+                bands.setdefault((band.low, band.high), {}).setdefault(name, []).append(band)
+    for (low, high), by_range in sorted(bands.items()):
+        row = {"TDP": f"{low:g} to {high:g}"}
+        for name, folds in by_range.items():
+            pairs = sum(band.pairs for band in folds)
+            for figure in ("predicted", "observed"):
+                row[f"{name}: {figure}"] = f"{sum(getattr(b, figure) * b.pairs for b in folds) / pairs:.3f}"
+        yield row
 
 
 def main():
     parser = harness.arguments(__doc__)
+    parser.add_argument("--write", action="store_true", help="replace the shipped model and the docs' table")
     args = parser.parse_args()
     folder = harness.genomes(args.shared, args.work)
-    with (args.shared / "genomes" / "genomes.tsv").open() as file:
-        isolates = [row for row in csv.DictReader(file, delimiter="\t") if row["kind"] == "isolate"]
-    species = list({row["species_cluster"]: row for row in isolates}.values())
-    paths = [folder / f"{row['id']}.fa" for row in species]
-    model = metabat_rs.fit_tdp(paths, threads=args.threads)
-    model.write(MODEL)
+    species = list({row["species_cluster"]: row for row in isolates(args.shared)}.values())
+
+    def path(row):
+        return folder / f"{row['id']}.fa"
+
+    table = harness.table(calibration(species, path, args.threads))
+    print(f"{len(species)} species, {len({row['genus'] for row in species})} genera\n\n{table}")
+    if args.write:
+        metabat_rs.fit_tdp(map(path, species), threads=args.threads).write(MODEL)
+        harness.write_section(harness.DOCS / "medoid.md", "calibration", table)
 
 
-main()
+if __name__ == "__main__":
+    main()

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from metabat_rs import _core, presets
-from metabat_rs.arrays import Doubles
+from metabat_rs.arrays import Doubles, Flags
 from metabat_rs.errors import ParameterError
 from metabat_rs.jobs import Job
 from metabat_rs.outputs.staging import file_identity
@@ -21,6 +21,8 @@ _BANDS = (0, 0.02, 0.05, 0.1, 0.2, 0.5, 0.8, 0.95, 1)
 _PAIRS = range(1000, 100_000_001)
 _MAX_GENOMES = 20_000
 _NEWTON_STEPS = 200
+_REFIT_BELOW = 0.7
+_LEAST_OVERLAP = 1e-3
 _DOUBT = 1e-4
 """The share of each kind of pair that is counted as the other, so that a clean split has a finite slope."""
 
@@ -35,8 +37,8 @@ class CalibrationBand:
     """Their mean TDP."""
     observed: float
     """The share of them that do come from different genomes."""
-    same_genome_pairs: float
-    """The share of all same-genome pairs that fall in this band."""
+    pairs: float
+    """Their share of all pairs."""
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,7 @@ def fit_tdp(
     size = cells[-1].long + 1
     curves = np.empty((size, size, 2))
     for cell in cells:
-        curves[cell.long, cell.short] = curves[cell.short, cell.long] = _regress(cell)
+        curves[cell.long, cell.short] = curves[cell.short, cell.long] = _fit_curve(cell)
     b, c = np.moveaxis(curves.round(3), 2, 0)
     if c.min() <= 0:
         raise ParameterError("these genomes are too alike to tell apart; give genomes of several species")
@@ -95,7 +97,7 @@ def calibrate_tdp(
     if not sums.any():
         raise ParameterError(f"these genomes give no fragments of {lengths[0]} to {lengths[1]} bases")
     return [
-        CalibrationBand(low, high, expected / total, different / total, same / float(sums[0].sum()))
+        CalibrationBand(low, high, expected / total, different / total, total / float(sums[:2].sum()))
         for low, high, (same, different, expected) in zip(_BANDS, _BANDS[1:], sums.T.tolist(), strict=False)
         if (total := same + different)
     ]
@@ -126,11 +128,20 @@ def _refuse_repeats(paths: Sequence[StrPath]) -> None:
         seen.add(identity)
 
 
-def _regress(cell: _Cell) -> Doubles:
+def _fit_curve(cell: _Cell) -> Doubles:
+    """The log odds flatten at great distances, which would bend the line where the cut-offs lie."""
+    rough = _regress(cell, np.ones(len(cell.distances), bool))
+    near = _logistic(rough[0] + rough[1] * cell.distances) < _REFIT_BELOW
+    overlap = min(cell.same[near].sum(), cell.different[near].sum() / PRIOR_ODDS)
+    closer = _regress(cell, near) if overlap > _LEAST_OVERLAP else rough
+    return closer if closer[1] > rough[1] else rough
+
+
+def _regress(cell: _Cell, among: Flags) -> Doubles:
     """Maximum likelihood by Newton's method, with each step halved until it is a gain."""
-    same = cell.same + _DOUBT * cell.different / PRIOR_ODDS
-    different = cell.different + _DOUBT * cell.same
-    design = np.stack([np.ones_like(cell.distances), cell.distances])
+    same = (cell.same + _DOUBT * cell.different / PRIOR_ODDS)[among]
+    different = (cell.different + _DOUBT * cell.same)[among]
+    design = np.stack([np.ones(len(same)), cell.distances[among]])
 
     def loss(curve: Doubles) -> float:
         odds = curve @ design

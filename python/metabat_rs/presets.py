@@ -27,10 +27,10 @@ class SIMULATION:
 
 # The medoid method
 MEDOID_CUTOFFS = {
-    "very-sensitive": {"p1": 0.90, "p2": 0.85, "p3": 0.80},
-    "sensitive": {"p1": 0.90, "p2": 0.90, "p3": 0.85},
-    "specific": {"p1": 0.92, "p2": 0.92, "p3": 0.90},
-    "very-specific": {"p1": 0.95, "p2": 0.95, "p3": 0.95},
+    "very-sensitive": {"p1": 0.90, "p2": 0.90, "p3": 0.80},
+    "sensitive": {"p1": 0.92, "p2": 0.92, "p3": 0.85},
+    "specific": {"p1": 0.95, "p2": 0.95, "p3": 0.90},
+    "very-specific": {"p1": 0.96, "p2": 0.96, "p3": 0.95},
 }
 M = 100
 ALPHA = 0.9

@@ -45,7 +45,7 @@ def run(args: Namespace) -> None:
         model.write(draft)
     log.info("fitted on %d genomes, for contigs of %d to %d bases", len(genomes), *model.lengths[[0, -1]])
     if bands:
-        log.info("\nTDP band   predicted  observed  same-genome pairs")
+        log.info("\nTDP band   predicted  observed     pairs")
     for band in bands:
-        figures = f"{band.predicted:9.3f} {band.observed:9.3f} {band.same_genome_pairs:18.1%}"
+        figures = f"{band.predicted:9.3f} {band.observed:9.3f} {band.pairs:9.2%}"
         log.info("%.2f-%.2f  %s", band.low, band.high, figures)

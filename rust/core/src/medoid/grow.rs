@@ -1,8 +1,8 @@
 //! k-medoids without a k: grows one cluster at a time around the best seed that is left.
 
-use std::collections::HashMap;
 use std::ops::ControlFlow::{Break, Continue};
 
+use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
 use super::Settings;
@@ -21,10 +21,19 @@ pub struct Cluster {
     pub members: Vec<u32>,
 }
 
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Standing {
+    Free,
+    /// Of the growing cluster, under an earlier medoid.
+    FormerMember,
+    Member,
+    Taken,
+}
+
 struct Grower<'a> {
     space: &'a Space<'a>,
     pool: Pool<'a>,
-    free: Vec<bool>,
+    standings: Vec<Standing>,
     settings: &'a Settings,
     control: &'a Control,
 }
@@ -38,7 +47,8 @@ pub fn partition<'a>(
     control: &'a Control,
 ) -> Result<Vec<Cluster>> {
     control.begin("growing clusters", seeds.len() as u64);
-    let mut grower = Grower { space, pool, free: vec![true; space.lengths.len()], settings, control };
+    let standings = vec![Standing::Free; space.lengths.len()];
+    let mut grower = Grower { space, pool, standings, settings, control };
     let (mut clusters, mut waiting) = (Vec::new(), seeds.iter().copied());
     let (mut pooled, mut left, mut batch_size) = (seeds.len(), seeds.len(), 1);
     while left > 0 {
@@ -51,7 +61,6 @@ pub fn partition<'a>(
             // The medoid may move so far that the seed is left behind.
             while grower.is_free(seed) {
                 let cluster = grower.grow(seed, neighbours.entry(seed).or_default())?;
-                cluster.members.iter().for_each(|&member| grower.free[member as usize] = false);
                 left -= cluster.members.len();
                 control.advance(cluster.members.len() as u64)?;
                 clusters.push(cluster);
@@ -67,7 +76,7 @@ pub fn partition<'a>(
 
 impl Grower<'_> {
     fn is_free(&self, contig: u32) -> bool {
-        self.free[contig as usize]
+        self.standings[contig as usize] != Standing::Taken
     }
 
     /// For each contig that has any, the free contigs within p1.
@@ -77,7 +86,7 @@ impl Grower<'_> {
             Continue(())
         };
         let reach = Reach::of_similarity(self.settings.p1);
-        let mut lists: HashMap<u32, Vec<u32>> = HashMap::new();
+        let mut lists: HashMap<u32, Vec<u32>> = HashMap::default();
         for (other, near) in
             self.pool.scan(contigs, reach, |other| self.is_free(other), note, self.control)?
         {
@@ -86,34 +95,48 @@ impl Grower<'_> {
         Ok(lists)
     }
 
-    /// Gathers members and moves the medoid until it stays or comes back.
-    fn grow(&self, seed: u32, neighbours: &[u32]) -> Result<Cluster> {
+    /// Gathers members and moves the medoid until it stays or comes back. The members are taken.
+    fn grow(&mut self, seed: u32, neighbours: &[u32]) -> Result<Cluster> {
         let mut inner: Vec<u32> = neighbours.iter().copied().filter(|&other| self.is_free(other)).collect();
-        let (mut medoid, mut tried) = (seed, Vec::new());
+        let (mut medoid, mut tried, mut met) = (seed, Vec::new(), Vec::new());
+        let mut searched = HashSet::default();
         loop {
-            let members = self.gather(medoid, inner)?;
+            let members = self.gather(medoid, inner, &mut searched)?;
+            met.extend(&members);
             tried.push(medoid);
             let next = centre(self.space, &members, self.control)?;
             if tried.contains(&next) {
+                self.mark(&met, Standing::Free);
+                self.mark(&members, Standing::Taken);
                 return Ok(Cluster { medoid, members });
             }
+            self.mark(&members, Standing::FormerMember);
             medoid = next;
             inner = self.neighbours(&[medoid])?.remove(&medoid).unwrap_or_default();
         }
     }
 
+    fn mark(&mut self, contigs: &[u32], standing: Standing) {
+        contigs.iter().for_each(|&contig| self.standings[contig as usize] = standing);
+    }
+
     /// The medoid, its `inner` neighbours, and the free contigs within p2 of those.
-    fn gather(&self, medoid: u32, mut inner: Vec<u32>) -> Result<Vec<u32>> {
-        let mut members = vec![medoid];
-        if !inner.is_empty() {
-            members.extend(&inner);
-            members.sort_unstable();
-            // Long contigs have the most neighbours, so they end most searches soonest.
-            inner.sort_by_key(|&contig| -self.space.lengths[contig as usize]);
-            let wanted = |other| self.is_free(other) && members.binary_search(&other).is_err();
-            let reach = Reach::of_similarity(self.settings.p2);
-            let outer = self.pool.scan(&inner, reach, wanted, |(), _, _| Break(()), self.control)?;
-            members.extend(outer.into_iter().map(|(contig, ())| contig));
+    fn gather(&mut self, medoid: u32, mut inner: Vec<u32>, searched: &mut HashSet<u32>) -> Result<Vec<u32>> {
+        let mut members = [&[medoid], &inner[..]].concat();
+        self.mark(&members, Standing::Member);
+        // Long contigs have the most neighbours, so they end most searches soonest.
+        inner.sort_by_key(|&contig| -self.space.lengths[contig as usize]);
+        // What was searched from an earlier medoid can reach only that medoid's members.
+        let (fresh, known): (Vec<u32>, Vec<u32>) = inner.iter().partition(|&&contig| searched.insert(contig));
+        for (queries, least) in [(known, Standing::FormerMember), (fresh, Standing::Free)] {
+            if !queries.is_empty() {
+                let wanted = |other: u32| (least..Standing::Member).contains(&self.standings[other as usize]);
+                let reach = Reach::of_similarity(self.settings.p2);
+                let found = self.pool.scan(&queries, reach, wanted, |(), _, _| Break(()), self.control)?;
+                let outer: Vec<u32> = found.into_iter().map(|(contig, ())| contig).collect();
+                self.mark(&outer, Standing::Member);
+                members.extend(outer);
+            }
         }
         // A fixed shuffle: the first few members are a fair sample, and much the same one after a move.
         members.sort_unstable_by_key(|&contig| scramble(contig.into()));

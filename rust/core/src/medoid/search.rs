@@ -87,7 +87,11 @@ impl<'a> Pool<'a> {
             .collect();
         let scan_block = |mut found: Vec<(u32, S)>, (block, tenants): (&Block, &Tenants)| {
             let mut states: [Option<S>; BLOCK] = Default::default();
-            let (mut open, mut at) = (tenants.present, 0);
+            let (mut open, mut at) = (0, 0);
+            for lane in 0..BLOCK {
+                open |= u32::from(wanted(tenants.contigs[lane])) << lane;
+            }
+            open &= tenants.present;
             while open != 0 && at < probes.len() {
                 control.check()?;
                 let end = probes.len().min(at + QUERIES_PER_CHECK);
@@ -96,9 +100,8 @@ impl<'a> Pool<'a> {
                 for lane in lanes(near) {
                     let (contig, query) = (tenants.contigs[lane], queries[at - 1]);
                     let mut visit = |distance| visit(states[lane].get_or_insert_default(), query, distance);
-                    if !wanted(contig)
-                        || (contig != query
-                            && self.space.within(query, contig, reach).is_some_and(|d| visit(d).is_break()))
+                    if contig != query
+                        && self.space.within(query, contig, reach).is_some_and(|d| visit(d).is_break())
                     {
                         open &= !(1 << lane);
                     }

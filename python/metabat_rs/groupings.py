@@ -37,7 +37,7 @@ def prepare(grouping: Grouping, role: str) -> Prepared:
     source = Source.of(grouping)
     if os.fspath(grouping) and Path(grouping).is_dir():
         return _prepare_folder(Path(grouping), source.name)
-    if is_fasta_name(source.name):
+    if is_fasta_name(Path(grouping).name):
         raise InputError(f"{source.name}: this is one FASTA file; give the folder that holds them all")
     return source
 

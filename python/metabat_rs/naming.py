@@ -8,7 +8,8 @@ _FASTA_NAME = re.compile(r"\.(fa|fna|fas|fasta|fsa)(\.(gz|bgz|bz2|xz|zst))?$", r
 
 
 def is_fasta_name(name: str) -> bool:
-    return _FASTA_NAME.search(name) is not None
+    """Hidden files, such as those that macOS leaves beside real ones, are not."""
+    return not name.startswith(".") and _FASTA_NAME.search(name) is not None
 
 
 def safe_name(text: str) -> str:

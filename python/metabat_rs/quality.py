@@ -18,12 +18,11 @@ from metabat_rs.arrays import Counts, Doubles
 from metabat_rs.assembly import Assembly, Contigs, read_assembly
 from metabat_rs.errors import InputError, ParameterError
 from metabat_rs.jobs import thread_count
-from metabat_rs.naming import file_stem
+from metabat_rs.naming import file_stem, is_fasta_name
 from metabat_rs.outputs.staging import Staging
 from metabat_rs.sources import StrPath
 
 _DOMAINS = {0: "Bacteria", 1: "Archaea", None: "unknown"}
-_FASTA_NAME = re.compile(r"[^.].*\.(fa|fna|fas|fasta|fsa)(\.(gz|bgz|bz2|xz|zst))?", re.IGNORECASE | re.DOTALL)
 
 
 class MarkerFamily(NamedTuple):
@@ -137,7 +136,7 @@ def _quality(assembly: Assembly, labels: Counts, bins: int) -> Quality:
 def _fasta_files(path: str) -> list[str]:
     if not path or not Path(path).is_dir():
         return [path]
-    files = [file for file in Path(path).iterdir() if _FASTA_NAME.fullmatch(file.name) and not file.is_dir()]
+    files = [file for file in Path(path).iterdir() if is_fasta_name(file.name) and not file.is_dir()]
     if not files:
         raise InputError(f"{path}: the folder has no FASTA file (.fa, .fna, .fas, .fasta or .fsa)")
 

@@ -46,7 +46,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    started = time.monotonic()
+    started, cpu_before = time.monotonic(), time.process_time()
     metabat_rs.check_output(args.out, args.contigs, args.coverage, name=args.name)
     binning = metabat_rs.bin_contigs(
         args.contigs,
@@ -73,7 +73,7 @@ def run(args: Namespace) -> None:
         started=started,
     )
     first = Path(args.out, "bins.tsv" if args.no_report else "report.html")
-    took = f"{time.monotonic() - started:.1f} s ({time.process_time():.1f} s of CPU)"
+    took = f"{time.monotonic() - started:.1f} s ({time.process_time() - cpu_before:.1f} s of CPU)"
     print(f"\n{binning.summary()}", file=sys.stderr)
     print(f"Results are in {args.out}; start with {first}", file=sys.stderr)
     print(f"Took {took} and {peak_memory_mb():,.0f} MB of memory", file=sys.stderr)

@@ -113,12 +113,23 @@ def test_each_layout_reads_the_same_however_it_was_saved(read, layout):
         METABAT.replace("\t", ","),
         METABAT.replace("\t", "   "),
         METABAT.replace("-var", ".var"),
+        METABAT.replace("\n", "\tchecked\n"),
         each_line(METABAT, lambda line: "\t".join(reversed(line.split("\t")))),
         "\t" + METABAT.replace("\nc1", "\n0\tc1").replace("\nc2", "\n1\tc2"),
         METABAT.replace("\nc1", "\n1\tc1").replace("\nc2", "\n2\tc2"),
         METABAT.replace("\nc2", "\n" + METABAT.partition("\n")[0] + "\nc2"),
     ],
-    ids=["capitals", "commas", "spaces", "R's names", "reversed", "pandas", "R's rows", "header repeated"],
+    ids=[
+        "capitals",
+        "commas",
+        "spaces",
+        "R's names",
+        "notes",
+        "reversed",
+        "pandas",
+        "R's rows",
+        "header repeated",
+    ],
 )
 def test_a_table_that_went_through_another_program(read, text):
     coverage = read(text)
@@ -143,6 +154,9 @@ def test_a_bad_value_is_named_with_its_place(read, value):
         (METABAT.replace("c2", "c1"), "line 3: the contig c1 is listed twice"),
         (METABAT.replace("2500", "2500.5"), "line 3: column 2: '2500.5' is not a length"),
         ("Sample\tContig\tMean\na\tc1\t1\na\tc1\t2\n", "line 3: the contig c1 is listed twice"),
+        ("c1\t#DIV/0!\nc2\t1\n", "line 1: column 2"),
+        ("c1\nc2\t1\n", "line 1: expected 2 columns but found 1"),
+        ("c1\t1,5\nc2\t12.345\nc3\t0.5\n", "line 1: column 2: '1,5' is not a number"),
         ("c1\tNA\nc2\t1\n", "line 1: column 2"),
         ("c1\t1,234\nc2\t7\n", "line 1: column 2: '1,234' is ambiguous"),
         ("Contig\ta TPM\nc1\t3\n", "no column holds a mean depth"),
@@ -155,6 +169,16 @@ def test_a_bad_value_is_named_with_its_place(read, value):
 def test_what_is_no_whole_table_is_refused(read, text, message):
     with pytest.raises(InputError, match=message):
         read(text)
+
+
+def test_samples_named_like_headings_read_back(read, tmp_path):
+    names = ["cov", "sample", "total", "length", "name", "x-var", "a Mean", "same", "same", "7"]
+    mean = np.arange(1, 21, dtype=np.float32).reshape(2, 10)
+    samples, lengths = [Sample(name, "") for name in names], np.array([900, 800])
+    Coverage(["c1", "c2"], lengths, samples, mean, 2 * mean, np.zeros(2, bool)).write(tmp_path / "depth.tsv")
+    coverage = read_coverage(tmp_path / "depth.tsv")
+    assert [sample.name for sample in coverage.samples] == names
+    assert (coverage.mean.tolist(), coverage.variance.tolist()) == (mean.tolist(), (2 * mean).tolist())
 
 
 def test_all_zero_variances_are_estimated_for_that_sample_alone(read):

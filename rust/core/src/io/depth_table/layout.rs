@@ -24,8 +24,8 @@ const CONTIG_HEADINGS: [&str; 11] = [
 ];
 const LENGTH_HEADINGS: [&str; 5] = ["contiglen", "contiglength", "length", "len", "endpos"];
 const TOTAL_HEADINGS: [&str; 3] = ["totalavgdepth", "totaldepth", "total"];
-/// The depth column of BBMap, Flye, `samtools coverage` and CoverM's sparse layout, among others that are no samples.
-const SOLE_DEPTH_HEADINGS: [&str; 5] = ["avgfold", "cov", "meandepth", "mean", "trimmedmean"];
+/// The one depth among other statistics: of BBMap, Flye, `samtools coverage` and CoverM's sparse layout.
+const SOLE_DEPTH_HEADINGS: [&str; 6] = ["avgfold", "cov", "meandepth", "mean", "trimmedmean", "depth"];
 /// What `coverm contig` can add after a sample's name, the depths first.
 const COVERM_METHODS: [&str; 10] = [
     " trimmed mean",
@@ -86,6 +86,13 @@ fn is_remark(row: &Row) -> bool {
 
 fn is_data(row: &Row) -> bool {
     !is_remark(row) && !row.field(0).is_empty() && row.fields().skip(1).take(2).any(numbers::looks_numeric)
+}
+
+/// True for a column of words, such as someone's remarks.
+fn holds_notes(body: &[&Row], column: usize) -> bool {
+    let cells = || body.iter().map(|row| row.field(column)).filter(|cell| !cell.is_empty());
+    cells().nth(1).is_some()
+        && cells().all(|cell| cell[0].is_ascii_alphabetic() && !numbers::looks_numeric(cell))
 }
 
 impl Layout {
@@ -154,8 +161,11 @@ impl Layout {
         }
         self.roles[contig] = Role::Contig;
         let statistics = ["variance", "stddev", "circ", "coveredpercent", "covbases", "sample"];
-        let sole_depth = find(&keys, &SOLE_DEPTH_HEADINGS).filter(|&column| column != contig);
-        if let Some(depth) = sole_depth.filter(|_| keys.len() <= 3 || find(&keys, &statistics).is_some()) {
+        let total = find(&keys, &TOTAL_HEADINGS);
+        let has_statistics = total.is_none() && find(&keys, &statistics).is_some();
+        if let Some(depth) =
+            find(&keys, &SOLE_DEPTH_HEADINGS).filter(|&column| has_statistics && column != contig)
+        {
             self.add_sample(depth, "");
             let free = |wanted| find(&keys, &[wanted]).filter(|&column| column != contig);
             self.sample_column = free("sample");
@@ -166,8 +176,9 @@ impl Layout {
             }
             return Ok(());
         }
-        let is_other =
-            |column: usize| self.roles[column] == Role::Ignored && !TOTAL_HEADINGS.contains(&&*keys[column]);
+        let is_other = |column: usize| {
+            self.roles[column] == Role::Ignored && Some(column) != total && !holds_notes(body, column)
+        };
         // An unnamed column before the contigs is a spreadsheet's or a data frame's index.
         let others: Vec<usize> = (0..keys.len())
             .filter(|&column| is_other(column) && (column > contig || !keys[column].is_empty()))
@@ -178,8 +189,7 @@ impl Layout {
             None => self.read_samples(&others, &headings),
         }
         // MetaBAT never reads its header, so variances may bear any heading; the totals show them.
-        let is_metabat = find(&keys, &TOTAL_HEADINGS) == Some(2)
-            && body.first().is_some_and(|row| row.len() == keys.len());
+        let is_metabat = total == Some(2) && body.first().is_some_and(|row| row.len() == keys.len());
         if is_metabat && !self.has_variance() && !self.totals_fit(body, 1) && self.totals_fit(body, 2) {
             self.samples.clear();
             self.add_samples(3, 2, &headings);
@@ -242,7 +252,8 @@ impl Layout {
     }
 
     fn infer_columns(&mut self, body: &[&Row]) {
-        self.roles = vec![Role::Ignored; body[0].len()];
+        let width = body.iter().find(|row| is_data(row)).map_or(2, |row| row.len());
+        self.roles = vec![Role::Ignored; width];
         self.roles[..2].copy_from_slice(&[Role::Contig, Role::Length]);
         match [2, 1].into_iter().find(|&step| self.totals_fit(body, step)) {
             Some(step) => self.add_samples(3, step, &[]),
@@ -263,7 +274,7 @@ impl Layout {
     /// True if nearly all rows hold a length, and then the sum (CoverM: the mean) of every `step` columns.
     fn totals_fit(&self, body: &[&Row], step: usize) -> bool {
         const SHORTEST_CONTIG: f64 = 50.0;
-        let width = body[0].len();
+        let width = self.roles.len();
         let fits = |row: &Row| {
             let values = row.fields().skip(1).map(|field| numbers::parse(field, self.comma).ok());
             let values: Vec<f64> = values.collect::<Option<_>>().filter(|_| row.len() == width)?;
@@ -301,13 +312,16 @@ fn refuse_other_formats(text: &[u8]) -> std::result::Result<(), &'static str> {
 /// The header, if there is one, and the rows below it. Anything above is a title.
 fn split_header(probe: &[Row]) -> Option<(Option<&Row>, &[Row])> {
     if let Some(at) = probe.iter().position(names_contig_column) {
-        let above_is_title = probe[..at].iter().all(|row| row.len() < probe[at].len() || !is_data(row));
-        if above_is_title {
+        let like_data: Vec<&Row> = probe[..at].iter().filter(|row| is_data(row)).collect();
+        if like_data.len() <= 2 && like_data.iter().all(|row| row.len() < probe[at].len()) {
             return Some((Some(&probe[at]), &probe[at + 1..]));
         }
     }
-    let first = probe.iter().position(is_data)?;
-    let width = probe[first].len();
+    let sound = probe.iter().find(|row| is_data(row))?;
+    // A first row with a bad value must not pass for a header; its contig is named like the next.
+    let stem = |row: &Row| row.contig(0).replace(|letter: char| letter.is_ascii_digit(), "");
+    let is_named_alike = |row: &Row| !row.field(0).is_empty() && stem(row) == stem(sound);
+    let (first, width) = (probe.iter().position(|row| is_data(row) || is_named_alike(row))?, sound.len());
     let above = probe[..first].last().filter(|row| row.len() > 1 && (!is_remark(row) || row.len() == width));
     Some((above, &probe[first..]))
 }

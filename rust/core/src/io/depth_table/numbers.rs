@@ -9,17 +9,19 @@ pub enum Comma {
 }
 
 impl Comma {
+    /// One sure decimal point settles it, so that a mistyped comma cannot rescale the other numbers.
     pub fn detect<'a>(fields: impl Iterator<Item = &'a [u8]>) -> Self {
+        let mut found = Self::Unknown;
         for field in
             fields.filter(|field| field.first().is_some_and(u8::is_ascii_digit) && looks_numeric(field))
         {
             match field.iter().rfind(|byte| matches!(byte, b',' | b'.')) {
-                Some(b',') if !is_grouped(field, b',') => return Self::Decimal,
+                Some(b',') if !is_grouped(field, b',') => found = Self::Decimal,
                 Some(b'.') if !is_grouped(field, b'.') => return Self::Thousands,
                 _ => {}
             }
         }
-        Self::Unknown
+        found
     }
 }
 
@@ -49,6 +51,8 @@ pub fn parse(field: &[u8], comma: Comma) -> Result<f64, &'static str> {
     {
         return Ok(value);
     }
+    let spaced = String::from_utf8_lossy(field).replace(['\u{a0}', '\u{202f}'], " ");
+    let field = spaced.as_bytes();
     let (whole, fraction) = field.split_at(memchr::memchr(decimal, field).unwrap_or(field.len()));
     let mark =
         [thousands, b' ', b'\''].into_iter().find(|&mark| whole.contains(&mark) && is_grouped(whole, mark));

@@ -17,7 +17,7 @@ from metabat_rs.jobs import show_progress
 from metabat_rs.medoid import MedoidRules, cluster_medoids
 from metabat_rs.outputs.export import export
 from metabat_rs.outputs.results import check_output
-from metabat_rs.outputs.staging import staged_file
+from metabat_rs.outputs.staging import Staging, staged_file
 from metabat_rs.outputs.table import Table
 from metabat_rs.quality import (
     Assessment,
@@ -52,6 +52,7 @@ __all__ = [
     "Quality",
     "Reads",
     "Reason",
+    "Staging",
     "Table",
     "TdpModel",
     "adp",

@@ -1,4 +1,4 @@
-"""Stand-ins for MetaBAT's commands. Each is a module with `main(arguments)`, which returns the exit status."""
+"""Stand-ins for MetaBAT's commands. Each module's `main(arguments)` returns the exit status."""
 
 # Each command's module and summary.
 DROP_INS = {

@@ -3,14 +3,13 @@
 import logging
 from argparse import ArgumentTypeError, Namespace
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import metabat_rs
 from metabat_rs import presets
 from metabat_rs.compat.parser import Parser, threads_allowed
 
-if TYPE_CHECKING:
-    from metabat_rs.outputs.staging import Staging
+log = logging.getLogger(__name__)
 
 SEED_CONTIG = 2500
 RECRUITED_CONTIG = 1000
@@ -81,14 +80,12 @@ def announce(args: Namespace, series: int) -> None:
     )
 
 
-def open_staging(args: Namespace, inputs: Iterable[str]) -> "Staging":
-    from metabat_rs.outputs.staging import Staging
-
-    return Staging(inputs=[args.inFile, *inputs])
+def open_staging(args: Namespace, inputs: Iterable[str]) -> "metabat_rs.Staging":
+    return metabat_rs.Staging(inputs=[args.inFile, *inputs])
 
 
 def bin_into(
-    staging: "Staging", args: Namespace, coverage: list[str], *, series: int, **settings: Any
+    staging: "metabat_rs.Staging", args: Namespace, coverage: list[str], *, series: int, **settings: Any
 ) -> "metabat_rs.Binning":
     """Bin, and stage the files of MetaBAT 1 or 2. `settings` go to `bin_contigs`."""
     from metabat_rs.compat import files
@@ -109,4 +106,6 @@ def bin_into(
         **settings,
     )
     output.write(binning, threads)
+    if not binning.bin_names:
+        log.warning("%s", binning.summary())
     return binning

@@ -9,9 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
-from metabat_rs import Binning, Reason
+from metabat_rs import Binning, Reason, Staging
 from metabat_rs.arrays import Counts, Labels
-from metabat_rs.outputs.staging import Staging
 
 log = logging.getLogger(__name__)
 

@@ -3,7 +3,6 @@
 import os
 import time
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import PurePath
 
 import metabat_rs
@@ -14,7 +13,7 @@ from metabat_rs.compat.parser import Parser, threads_allowed
 def main(arguments: Sequence[str]) -> int:
     parser = Parser(
         "runMetaBat.sh",
-        description="Write ASSEMBLY.depth.txt and a folder of bins here. PCTID sets the reads' minimum identity.",
+        description="Write ASSEMBLY.depth.txt and a folder of bins here. PCTID sets the least identity.",
     )
     metabat2.add_settings(parser)
     parser.add_argument("inFile", metavar="ASSEMBLY")
@@ -37,19 +36,7 @@ def main(arguments: Sequence[str]) -> int:
     with binner.open_staging(args, args.alignments) as staging:
         table = staging.file(f"{name}.depth.txt")
         binning = binner.bin_into(staging, args, args.alignments, series=2, rules=rules)
-        _without_short_contigs(binning).write(table, threads=threads_allowed(args.numThreads))
+        shortest = min(binner.RECRUITED_CONTIG, binning.assembly.min_length)
+        binning.coverage.of_length(shortest).write(table, threads=threads_allowed(args.numThreads))
     metabat2.summarise(binning)
     return 0
-
-
-def _without_short_contigs(binning: "metabat_rs.Binning") -> "metabat_rs.Coverage":
-    shortest = min(binner.RECRUITED_CONTIG, binning.assembly.min_length)
-    coverage, rows = binning.coverage, (binning.assembly.lengths >= shortest).nonzero()[0]
-    return replace(
-        coverage,
-        contigs=[coverage.contigs[row] for row in rows.tolist()],
-        lengths=binning.assembly.lengths[rows],
-        mean=coverage.mean[rows],
-        variance=coverage.variance[rows],
-        missing=coverage.missing[rows],
-    )

@@ -72,11 +72,10 @@ def _gather(folders: Sequence[Path]) -> dict[str, tuple[Path, _Row]]:
         files = {file_stem(name): folder / name for name in record["files"] if name.startswith("bins/")}
         for name, row in _read_scores(folder / "bins.tsv", "bin", "size").items():
             if name not in files or not files[name].is_file():
-                raise InputError(f"{folder}: {name} has no FASTA file")
+                raise InputError(f"{folder}: {name} has no FASTA file; was it run with --labels-only?")
             if name in bins:
-                raise InputError(
-                    f"{bins[name][0]} and {files[name]} have the same name; bin again with different --name values"
-                )
+                both = f"{bins[name][0]} and {files[name]}"
+                raise InputError(f"{both} have the same name; bin again with different --name values")
             bins[name] = files[name], row
     return bins
 

@@ -1,9 +1,11 @@
 """The rules of a results folder: a run replaces what earlier runs wrote there, and nothing else."""
 
+import errno
 import json
 import logging
 import os
 import re
+import stat
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import count
@@ -33,9 +35,10 @@ class ResultsFolder:
         self.files: list[str] = []
         self.record: dict[str, Any] = {}
         """What `run.json` will say."""
-        self.earlier = {name for name in _listed_files(path) if _is_plain_file(path / name)}
+        found = {name: identity for name in _listed_files(path) if (identity := _plain_file(path / name))}
         identities = set(map(file_identity, inputs))
-        self.spared = {name for name in self.earlier if file_identity(path / name) in identities}
+        self.earlier = set(found)
+        self.spared = {name for name, identity in found.items() if identity in identities}
         """The earlier files that stay."""
         self._staging = staging
         if used := sorted(name for name in self.spared if not _DEPTH_TABLE.fullmatch(name)):
@@ -47,7 +50,7 @@ class ResultsFolder:
         """The path to write in place of `name`."""
         self.require_free(name)
         self.files.append(name)
-        return self._staging.file(self.path / name)
+        return self._staging.checked_file(self.path / name)
 
     def require_free(self, name: str) -> None:
         if not self._is_free(name):
@@ -86,6 +89,8 @@ def replacing(out: StrPath, inputs: Sequence[StrPath]) -> Iterator[ResultsFolder
         scratch_in = None if bins.is_symlink() or os.path.ismount(bins) else path
         with Staging(inputs=inputs, scratch_in=scratch_in) as staging:
             staging.folder(bins)
+            if not os.access(bins, os.W_OK):
+                raise OutputError(f"cannot write {bins}: {os.strerror(errno.EACCES)}")
             folder = ResultsFolder(path, staging, inputs)
             yield folder
             record = folder.file(RECORD)
@@ -124,9 +129,13 @@ def _listed_files(path: Path) -> set[str]:
     return set(filter(_INSIDE.fullmatch, map(str, names)))
 
 
-def _is_plain_file(path: Path) -> bool:
-    """We write no links, so one is the user's, and so is what it points to."""
-    return path.is_file() and not path.is_symlink()
+def _plain_file(path: Path) -> tuple[int, int] | None:
+    """A regular file's identity. We write no links, so one is the user's, as is what it points to."""
+    try:
+        status = path.lstat()
+    except OSError:
+        return None
+    return (status.st_dev, status.st_ino) if stat.S_ISREG(status.st_mode) else None
 
 
 def _lines(names: Iterable[str]) -> str:

@@ -75,10 +75,16 @@ class Staging:
                 scratch = self._scratch_folder(self._scratch_in or target.parent, target.name)
             else:
                 scratch = self._scratch_folder(Path(tempfile.gettempdir()), "metabat-rs")
-        # The draft ends as the destination does, for writers that choose a format by suffix.
-        draft = scratch / f"{len(self._files)}-{Path(destination).name[-60:]}"
+        draft = self._draft(scratch, Path(destination))
         self._files.append(_Staged(name, draft, target if stream is None else stream, stream is not None))
         return draft
+
+    def checked_file(self, destination: Path) -> Path:
+        """A much quicker `file`, for one known to be absent or replaceable, in a folder that exists."""
+        with _blaming(str(destination)):
+            scratch = self._scratch_folder(self._scratch_in or destination.parent, destination.name)
+        self._files.append(_Staged(str(destination), self._draft(scratch, destination), destination, False))
+        return self._files[-1].draft
 
     def folder(self, path: StrPath) -> None:
         """Create a folder and its parents. If the set fails, the new ones go again."""
@@ -92,8 +98,9 @@ class Staging:
 
     def remove(self, path: StrPath) -> None:
         """Delete an earlier file, if it is there and is no input, when the new ones appear."""
-        if file_identity(path) not in self._inputs:
-            self._stale.append(Path(os.path.realpath(Path(path).parent)) / Path(path).name)
+        stale = Path(path)
+        if (stale.is_file() or stale.is_symlink()) and file_identity(stale) not in self._inputs:
+            self._stale.append(Path(os.path.realpath(stale.parent)) / stale.name)
 
     def __exit__(self, _: object, error: BaseException | None, __: TracebackType | None) -> None:
         published = False
@@ -108,6 +115,10 @@ class Staging:
             for folder in () if published else reversed(self._new_folders):
                 with suppress(OSError):
                     folder.rmdir()
+
+    def _draft(self, scratch: Path, destination: Path) -> Path:
+        """It ends as the destination does, for writers that choose a format by suffix."""
+        return scratch / f"{len(self._files)}-{destination.name[-60:]}"
 
     def _claim(self, destination: StrPath) -> Path:
         target = Path(os.path.realpath(destination))
@@ -130,20 +141,21 @@ class Staging:
         return self._scratch[parent]
 
     def _publish(self) -> None:
+        arriving, replaced = [], []
         for file in self._files:
             with _blaming(file.name):
-                file.draft.touch()
-                if file.is_stream:
+                if not file.draft.exists():
+                    file.draft.touch()
+                if file.is_stream or isinstance(file.target, int):
                     _pour(file.draft, file.target)
-                elif isinstance(file.target, Path) and file.target.exists():
-                    with suppress(PermissionError):
-                        shutil.copymode(file.target, file.draft)
-        arriving = [(file.draft, Path(str(file.target))) for file in self._files if not file.is_stream]
+                    continue
+                arriving.append((file.draft, file.target))
+                with suppress(FileNotFoundError, PermissionError):
+                    mode = stat.S_IMODE(file.target.stat().st_mode)
+                    replaced.append(file.target)
+                    file.draft.chmod(mode)
         # One rename is atomic by itself. A set first moves the old files aside, to be able to go back.
-        replaced = [target for _, target in reversed(arriving)] if len(arriving) > 1 else []
-        leaving = [
-            path for path in dict.fromkeys(replaced + self._stale) if path.is_symlink() or path.is_file()
-        ]
+        leaving = dict.fromkeys((replaced[::-1] if len(arriving) > 1 else []) + self._stale)
         aside = [(path, self._place_aside(path, number)) for number, path in enumerate(leaving)]
         _rename_all(aside + arriving)
 
@@ -244,8 +256,11 @@ def _rename_all(moves: list[tuple[Path, Path]]) -> None:
     try:
         for source, target in moves:
             begun.append((source, target))
-            with _blaming(str(source if target.parent.suffix == _SCRATCH_SUFFIX else target)):
+            try:
                 source.replace(target)
+            except OSError as error:
+                known = source if target.parent.suffix == _SCRATCH_SUFFIX else target
+                raise OutputError(f"cannot write {known}: {error.strerror}") from None
     except BaseException:
         for source, target in reversed(begun if len(moves) > 1 else []):
             with suppress(OSError):

@@ -16,8 +16,11 @@ _EXPLANATIONS = {
     Reason.NO_SEQUENCE: ("mostly N or other unknown letters", "check the assembly"),
     Reason.NO_COVERAGE: ("missing from the coverage", "check that the coverage is of this assembly"),
     Reason.LOW_DEPTH: ("too shallow", "add samples, or give no coverage to bin by composition alone"),
-    Reason.NO_MATCH: ("like no bin", "try --preset very-sensitive, a lower --min-bin-size, or more samples"),
-    Reason.AMBIGUOUS: ("not sure enough of a bin", "try --preset very-sensitive, or more samples"),
+    Reason.NO_MATCH: (
+        "unlike any bin",
+        "try --preset very-sensitive, a lower --min-bin-size, or more samples",
+    ),
+    Reason.AMBIGUOUS: ("too uncertain to place", "try --preset very-sensitive, or more samples"),
     Reason.SMALL_BIN: ("in clusters under {min_bin_size:,} bases", "lower --min-bin-size"),
 }
 
@@ -86,7 +89,7 @@ def describe(binning: "Binning") -> str:
     ]
     if len(oversized := binning.bins["bin"][binning.bins["oversized"]]):
         shown = ", ".join(oversized[:3]) + (f" and {len(oversized) - 3:,} more" if len(oversized) > 3 else "")
-        lines.append(f"Larger than any prokaryote, so eukaryotic or mixed: {shown}")
+        lines.append(f"Implausibly large, so eukaryotic or mixed: {shown}")
     return "\n".join(lines)
 
 

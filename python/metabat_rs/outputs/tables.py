@@ -18,8 +18,9 @@ if TYPE_CHECKING:
     from metabat_rs.binning import Binning
 
 GRADES = ("near_complete", "medium", "partial", "mixed", "no_markers")
-LARGEST_PROKARYOTE = 17_000_000
-"""Just above the 16 Mb of the largest known bacterial genomes."""
+# Just above the largest known genomes. A eukaryote's markers pass for archaeal, and its size gives it away.
+LARGEST_BACTERIUM = 17_000_000
+LARGEST_ARCHAEON = 6_500_000
 
 
 class Tables:
@@ -46,7 +47,7 @@ class Tables:
             contamination=contamination,
             domain=domain.astype(object),
             grade=_texts(GRADES)[_grades(completeness, contamination)],
-            oversized=sizes > LARGEST_PROKARYOTE,
+            oversized=sizes > np.where(domain == "Archaea", LARGEST_ARCHAEON, LARGEST_BACTERIUM),
         )
 
     @cached_property

@@ -1,6 +1,7 @@
 // The table of bins, and the panel and controls of the chosen one.
 
 const ROWS_AT_ONCE = 100;
+const OVERSIZED = "Implausibly large, so eukaryotic or mixed";
 const GRADE_ORDER = Object.keys(GRADES);
 const COLUMNS = [
   { title: "Bin", text: true, key: (bin) => bin.id, cell: (bin) => bin.name },
@@ -16,8 +17,7 @@ const COLUMNS = [
 ];
 
 function sizeCell(bin) {
-  const title = "Larger than any prokaryote, so eukaryotic or mixed";
-  return bin.oversized ? element("abbr", { title }, `⚠ ${basePairs(bin.size)}`) : basePairs(bin.size);
+  return bin.oversized ? element("abbr", { title: OVERSIZED }, `⚠ ${basePairs(bin.size)}`) : basePairs(bin.size);
 }
 
 function showBins() {
@@ -78,10 +78,10 @@ function showChosen() {
     const hint = "Choose a bin, on a chart or in the table, to light up its contigs and their marker genes.";
     return $("chosen").replaceChildren(element("p", { className: "hint" }, hint));
   }
-  const facts = [gradeLabel(bin.grade), `${basePairs(bin.size)} in ${plural(bin.contigs, "contig")}`, `GC ${percent(bin.gc)}`];
-  if (bin.depth !== null) facts.push(`depth ${fold(bin.depth)}`);
+  const facts = [gradeLabel(bin.grade), `${basePairs(bin.size)} in ${plural(bin.contigs, "contig")}`];
+  if (bin.oversized) facts.push(`⚠ ${OVERSIZED}`);
   if (bin.completeness) facts.push(`${percent(bin.completeness)} complete`, `${percent(bin.contamination)} contaminated`);
-  const line = element("div", { className: "facts" }, element("h3", {}, bin.name), ...facts.map((fact) => element("span", {}, fact)));
+  const line = element("div", { className: "facts" }, element("h3", {}, bin.name), ...facts.map((fact) => element("span", {}, fact)), stepButtons());
   $("chosen").replaceChildren(line, ...(markers ? markerStrip(bin) : []));
 }
 
@@ -101,15 +101,27 @@ function markerStrip(bin) {
   return [strip, element("p", { className: "legend" }, element("span", {}, title), ...keys)];
 }
 
+const button = (label, onclick) => element("button", { onclick }, label);
+
+function stepButtons(...others) {
+  const step = (by) => choose(state.order.at((state.order.indexOf(state.chosen) + by) % state.order.length));
+  const buttons = [button("Previous", () => step(-1)), button("Next", () => step(1)), ...others, button("Clear", () => choose(null))];
+  return element("span", { className: "steps" }, ...buttons);
+}
+
+/** A floating bar stands in for the chosen bin's panel while the map is out of sight. */
 function showControls() {
   const name = element("b", {});
-  const step = (by) => choose(state.order.at((state.order.indexOf(state.chosen) + by) % state.order.length));
-  const button = (label, onclick) => element("button", { onclick }, label);
-  const toMap = () => $("map").scrollIntoView({ behavior: "smooth" });
-  $("pill").append(name, button("Previous", () => step(-1)), button("Next", () => step(1)), button("Map", toMap), button("Clear", () => choose(null)));
-  addEventListener("keydown", (event) => event.key === "Escape" && choose(null));
-  on("choose", () => {
-    $("pill").hidden = !state.chosen;
+  let panelSeen = true;
+  function update() {
+    $("pill").hidden = !state.chosen || panelSeen;
     name.textContent = state.chosen?.name ?? "";
-  });
+  }
+  $("pill").append(name, stepButtons(button("Go to the map", () => $("map").scrollIntoView({ behavior: "smooth" }))));
+  new IntersectionObserver((changes) => {
+    panelSeen = changes.at(-1).isIntersecting;
+    update();
+  }).observe($("map"));
+  addEventListener("keydown", (event) => event.key === "Escape" && choose(null));
+  on("choose", update);
 }

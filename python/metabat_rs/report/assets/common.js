@@ -91,7 +91,7 @@ function canvasIn(host, label, draw) {
     if (!width) return;
     drawnWidth = width;
     Object.assign(canvas, { width: width * devicePixelRatio, height: height * devicePixelRatio });
-    const pen = canvas.getContext("2d");
+    const pen = canvas.getContext("2d", { willReadFrequently: true });
     pen.scale(devicePixelRatio, devicePixelRatio);
     Object.assign(pen, { font: `12px ${FONT}`, textBaseline: "middle" });
     draw(pen, width, height);
@@ -128,7 +128,7 @@ function logTicks(low, high) {
 
 /** Draws the grid and labels of two axes, each {low, high, title, ticks: [[position, text]]}. */
 function drawAxes(pen, width, height, across, up) {
-  const left = up.ticks.length ? 62 : 28, right = width - 8, top = 6, bottom = height - 42;
+  const left = up.ticks.length ? 62 : 28, right = width - 14, top = 6, bottom = height - 42;
   const x = (value) => left + ((value - across.low) / (across.high - across.low)) * (right - left);
   const y = (value) => bottom - ((value - up.low) / (up.high - up.low)) * (bottom - top);
   pen.fillStyle = GRID;

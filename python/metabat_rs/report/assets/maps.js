@@ -151,7 +151,7 @@ function showMaps() {
   showMap($("map-depth"), gc, up);
   if (run.contigs.plane) {
     const plane = unpack(run.contigs.plane, Uint16Array);
-    const axis = (at) => ({ values: plane.subarray(at * pointCount, (at + 1) * pointCount), title: `Composition, axis ${at + 1}`, least: 100, ticks: () => [] });
+    const axis = (at) => ({ values: plane.subarray(at * pointCount, (at + 1) * pointCount), title: `Tetramer composition, axis ${at + 1}`, least: 100, ticks: () => [] });
     showMap($("map-composition"), axis(0), axis(1));
   }
   const { usable } = run.contigs;

@@ -1,6 +1,8 @@
-//! A flat picture of composition: the first two principal components of TNF.
+//! A flat picture of composition: the first two principal components of TNF, with GC content taken out.
+//!
+//! Left in, GC content takes both axes and bends every community into the same horseshoe.
 
-use super::tetramers::TETRAMERS;
+use super::tetramers::{TETRAMERS, reverse_complement};
 
 type Vector = [f32; TETRAMERS];
 
@@ -11,13 +13,47 @@ const ITERATIONS: usize = 16;
 /// Two coordinates for each of `rows`, which index the rows of `tnf`.
 pub fn project(tnf: &[f32], rows: &[i64]) -> Vec<f32> {
     let vectors = rows.iter().map(|&row| &tnf.as_chunks::<TETRAMERS>().0[row as usize]);
-    let mut sample: Vec<Vector> =
-        vectors.clone().step_by(rows.len().div_ceil(FITTED_ROWS).max(1)).copied().collect();
+    let words = Words::new();
+    let mut sample: Vec<Vector> = vectors
+        .clone()
+        .step_by(rows.len().div_ceil(FITTED_ROWS).max(1))
+        .map(|vector| words.surprise(vector))
+        .collect();
     let mut mean = [0.0; TETRAMERS];
     sample.iter().for_each(|vector| add(&mut mean, vector, 1.0 / sample.len() as f32));
     sample.iter_mut().for_each(|vector| add(vector, &mean, -1.0));
     let axes = [take_main_axis(&mut sample), take_main_axis(&mut sample)];
-    vectors.flat_map(|vector| [dot(vector, &axes[0]), dot(vector, &axes[1])]).collect()
+    let surprises = vectors.map(|vector| words.surprise(vector));
+    surprises.flat_map(|vector| [dot(&vector, &axes[0]), dot(&vector, &axes[1])]).collect()
+}
+
+/// For each canonical tetramer, its number of G and C and how many words it stands for.
+struct Words {
+    strong: Vector,
+    spellings: Vector,
+}
+
+impl Words {
+    fn new() -> Self {
+        let mut words = Self { strong: [0.0; TETRAMERS], spellings: [0.0; TETRAMERS] };
+        for (at, word) in (0..256).filter(|&word| word <= reverse_complement(word, 4)).enumerate() {
+            words.strong[at] = ((word ^ word >> 1) & 0x55).count_ones() as f32;
+            words.spellings[at] = if word == reverse_complement(word, 4) { 1.0 } else { 2.0 };
+        }
+        words
+    }
+
+    /// The root of each frequency, less the root of what the GC content alone would give.
+    fn surprise(&self, tnf: &Vector) -> Vector {
+        let scale = 1.0 / dot(tnf, &[1.0; TETRAMERS]).max(1e-12);
+        let gc = (dot(tnf, &self.strong) * scale / 4.0).min(1.0);
+        let (strong, weak) = (gc / 2.0, (1.0 - gc) / 2.0);
+        std::array::from_fn(|at| {
+            let base = |place: f32| if self.strong[at] > place { strong } else { weak };
+            let expected = self.spellings[at] * base(0.0) * base(1.0) * base(2.0) * base(3.0);
+            (tnf[at] * scale).sqrt() - expected.sqrt()
+        })
+    }
 }
 
 /// Finds the direction of most variance by power iteration, and removes it from `sample`.

@@ -27,7 +27,7 @@ class Source:
         return cls(os.fsencode(path).decode(errors="replace"), Path(path).absolute())
 
     @classmethod
-    def rereadable(cls, path: StrPath) -> Self:
+    def rereadable(cls, path: StrPath) -> "Source":
         """A file to be read twice. A pipe is spooled to a file that lasts as long as the result."""
         source = cls.of(path)
         assert isinstance(source.content, Path)
@@ -35,8 +35,8 @@ class Source:
             return source
         try:
             with source.content.open("rb") as pipe, tempfile.NamedTemporaryFile(delete=False) as spool:
-                spooled = cls(source.name, Path(spool.name))
-                weakref.finalize(spooled, Path(spool.name).unlink, missing_ok=True)
+                spooled = _Spool(source.name, Path(spool.name))
+                weakref.finalize(spooled, _remove_spool, Path(spool.name), os.getpid())
                 shutil.copyfileobj(pipe, spool, 1 << 20)
         except OSError as error:
             if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
@@ -44,3 +44,15 @@ class Source:
                 raise InputError(f"{source.name}: no room for a copy in {folder}; set TMPDIR") from None
             raise InputError(f"{source.name}: {error.strerror}") from None
         return spooled
+
+
+class _Spool(Source):
+    def __reduce__(self) -> tuple[type[Source], tuple[str, bytes]]:
+        """The file goes with this object, so a pickle holds its content."""
+        assert isinstance(self.content, Path)
+        return Source, (self.name, self.content.read_bytes())
+
+
+def _remove_spool(path: Path, owner: int) -> None:
+    if os.getpid() == owner:  # Not in a forked child.
+        path.unlink(missing_ok=True)

@@ -36,8 +36,6 @@ def repeated(binning: metabat_rs.Binning, contigs: int) -> metabat_rs.Binning:
     hits = np.tile(assembly.marker_hits, copies)
     hits["contig"] += np.repeat(np.arange(copies, dtype=np.uint32) * size, len(assembly.marker_hits))
     names = [f"NODE_{row}_length_{length}_cov_12.345678" for row, length in enumerate(assembly.lengths[rows])]
-    featured = np.cumsum(assembly.lengths >= assembly.min_length) - 1
-    tnf = assembly.tnf[featured[rows[assembly.lengths[rows] >= assembly.min_length]]]
     arrays = {field: getattr(assembly, field)[rows] for field in ("lengths", "known_bases", "gc_bases")}
     scales = np.random.default_rng(1).lognormal(0, 1, (copies, len(coverage.samples))).astype(np.float32)
     mean = coverage.mean[rows] * scales[copy]
@@ -47,13 +45,14 @@ def repeated(binning: metabat_rs.Binning, contigs: int) -> metabat_rs.Binning:
     return dataclasses.replace(
         binning,
         assembly=dataclasses.replace(
-            assembly, names=names, tnf=tnf, marker_hits=hits[hits["contig"] < contigs], **arrays
+            assembly, names=names, marker_hits=hits[hits["contig"] < contigs], **arrays
         ),
         coverage=metabat_rs.Coverage(names, None, coverage.samples, mean, mean, coverage.missing[rows]),
         labels=labels,
         clusters=labels,
         confidence=binning.confidence[rows],
         reasons=binning.reasons[rows],
+        composition=binning.composition[rows],
     )
 
 

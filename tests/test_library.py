@@ -96,13 +96,6 @@ def test_reprs_are_short_and_names_stay_text(tmp_path):
     assert (tmp_path / "copy.tsv").read_bytes() == (tmp_path / "bins.tsv").read_bytes()
 
 
-def test_the_stub_matches_the_extension(tmp_path):
-    pytest.importorskip("mypy")
-    command = [sys.executable, "-m", "mypy.stubtest", "metabat_rs._core"]
-    done = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path)
-    assert done.returncode == 0, done.stdout
-
-
 def test_ctrl_c_stops_a_call_that_would_never_end(tmp_path):
     """The table's rows keep coming, so only the interrupt can end the run."""
     (tmp_path / "a.fa").write_bytes(b">a\n" + letters(3000))

@@ -51,6 +51,8 @@ def payload(binning: "Binning") -> dict[str, Any]:
 def composition_plane(binning: "Binning", contigs: Counts) -> Floats | None:
     """Two coordinates for each of `contigs`, all of which are in `assembly.rows`."""
     assembly = binning.assembly
+    if binning.composition is not None:
+        return np.nan_to_num(binning.composition[contigs])
     if assembly.tnf is None:
         return None
     return _core.composition_plane(
@@ -78,9 +80,8 @@ def _contigs_and_markers(binning: "Binning", shown: int) -> dict[str, Any]:
     hits = assembly.marker_hits
     labels = np.where(binning.labels < shown, binning.labels, np.int32(-1))
     hit_counts = np.bincount([] if hits is None else hits["contig"], minlength=len(assembly))
-    usable = np.flatnonzero(
-        (assembly.lengths >= assembly.min_length) & (binning.reasons != Reason.NO_SEQUENCE)
-    )
+    unseen = (Reason.TOO_SHORT, Reason.NO_SEQUENCE, Reason.NO_COVERAGE)
+    usable = np.flatnonzero(np.array([reason not in unseen for reason in Reason])[binning.reasons])
     points = _thin(usable, labels[usable], hit_counts[usable] > 0)
     plane = composition_plane(binning, points)
     contigs = {

@@ -151,12 +151,12 @@ function showMaps() {
   showMap($("map-depth"), gc, up);
   if (run.contigs.plane) {
     const plane = unpack(run.contigs.plane, Uint16Array);
-    const axis = (at) => ({ values: plane.subarray(at * pointCount, (at + 1) * pointCount), title: `Tetramer composition, axis ${at + 1}`, least: 100, ticks: () => [] });
+    const axis = (at) => ({ values: plane.subarray(at * pointCount, (at + 1) * pointCount), title: `Composition, axis ${at + 1}`, least: 100, ticks: () => [] });
     showMap($("map-composition"), axis(0), axis(1));
   }
   const { usable } = run.contigs;
   const which = pointCount < usable ? `A sample of ${whole(pointCount)} of the ${whole(usable)} contigs` : `The ${plural(usable, "contig")}`;
-  $("map-note").textContent = `${which} long enough to bin; larger dots are longer. Drag to zoom, double-click to zoom out.`;
+  $("map-note").textContent = `${which} that could be binned; larger dots are longer. Drag to zoom, double-click to zoom out.`;
   showMapLegend();
   on("choose", showMapLegend);
 }

@@ -62,3 +62,8 @@ LONG_READ_BASES = 350
 LONG_READ_FLOOR = 85.0
 """The identity asked of a long read that has no base qualities."""
 EDGE_TRIM = 75
+
+# Cohorts
+COHORT_MEMORY_GB = 8.0
+COHORT_JOB_THREADS = 4
+COHORT_JOBS = 100

@@ -4,7 +4,7 @@ import argparse
 import logging
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib import import_module
 
 from metabat_rs import __version__
@@ -15,6 +15,7 @@ from metabat_rs.errors import MetabatError, ParameterError
 COMMANDS = {
     "bin": "sort an assembly's contigs into genomes",
     "depth": "make one depth table from alignments and other tables",
+    "cohort": "bin many assemblies from a sample sheet, here or on a cluster",
     "assess": "estimate the completeness and contamination of bins",
     "export": "write the files that GTDB-Tk and dRep take",
     "evaluate": "score binnings against a known truth",
@@ -26,13 +27,17 @@ COMMANDS = {
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    return guarded(lambda: _dispatch(list(sys.argv[1:] if arguments is None else arguments)))
+
+
+def guarded(command: Callable[[], int]) -> int:
     """Return the exit status: 0, 1 for bad data, 2 for bad usage, 130 for an interrupt."""
     # NumPy does no linear algebra for us, and its idle threads would not be bound by -t.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     logging.basicConfig(format="%(message)s")
     logging.getLogger("metabat_rs").setLevel(logging.INFO)
     try:
-        return _dispatch(list(sys.argv[1:] if arguments is None else arguments))
+        return command()
     except KeyboardInterrupt:
         return _fail("interrupted", 130)
     except MetabatError as error:

@@ -8,7 +8,6 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 import metabat_rs
-from metabat_rs import presets
 from metabat_rs.cli import medoid_options, options
 from metabat_rs.jobs import peak_memory_mb
 
@@ -20,21 +19,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     options.add_reads(parser)
     options.add_threads(parser)
     parser.add_argument("--name", metavar="S", help="starts each bin's name (default: the assembly's)")
-    parser.add_argument(
-        "--method", choices=presets.METHODS, default=presets.DEFAULT_METHOD, help="default: %(default)s"
-    )
-    parser.add_argument(
-        "--preset", choices=presets.PRESETS, default=presets.DEFAULT_PRESET, help="default: %(default)s"
-    )
-    shortest = ", ".join(f"{length} for {method}" for method, length in presets.MIN_CONTIG.items())
-    parser.add_argument("--min-contig", type=int, metavar="N", help=f"shortest contig (default: {shortest})")
-    parser.add_argument(
-        "--min-bin-size",
-        type=int,
-        default=presets.MIN_BIN_SIZE,
-        metavar="N",
-        help="fewest bases in a bin (default: %(default)s)",
-    )
+    options.add_method(parser)
     medoid_options.add_arguments(parser)
     options.add_depth_rules(parser)
     files = parser.add_argument_group("files")
@@ -49,10 +34,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     started, cpu_before = time.monotonic(), time.process_time()
-    metabat_rs.check_output(args.out, args.contigs, args.coverage, name=args.name)
+    reads = options.reads(args)
+    inputs = [*args.coverage, *(file for sample in reads for file in sample.files)]
+    metabat_rs.check_output(args.out, args.contigs, inputs, name=args.name)
     binning = metabat_rs.bin_contigs(
         args.contigs,
-        [*args.coverage, *options.reads(args)],
+        [*args.coverage, *reads],
         method=args.method,
         preset=args.preset,
         min_contig=args.min_contig,

@@ -12,6 +12,24 @@ def add_threads(parser: ArgumentParser) -> None:
     )
 
 
+def add_method(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--method", choices=presets.METHODS, default=presets.DEFAULT_METHOD, help="default: %(default)s"
+    )
+    parser.add_argument(
+        "--preset", choices=presets.PRESETS, default=presets.DEFAULT_PRESET, help="default: %(default)s"
+    )
+    shortest = ", ".join(f"{length} for {method}" for method, length in presets.MIN_CONTIG.items())
+    parser.add_argument("--min-contig", type=int, metavar="N", help=f"shortest contig (default: {shortest})")
+    parser.add_argument(
+        "--min-bin-size",
+        type=int,
+        default=presets.MIN_BIN_SIZE,
+        metavar="N",
+        help="fewest bases in a bin (default: %(default)s)",
+    )
+
+
 def add_reads(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--reads",

@@ -47,7 +47,7 @@ class Reads:
             readings.insert(0, (name, rest))
         found = [(name, files) for name, paths in readings for files in _splits(paths)]
         for label, files in found:
-            if all(file == "-" or os.path.exists(file) for file in files):
+            if all(file == "-" or os.path.lexists(file) for file in files):
                 return cls(files[0], files[1] if files[1:] else None, label)
         label, paths = readings[-1 if os.sep in name else 0]
         first, comma, second = paths.partition(",")

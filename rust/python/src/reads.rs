@@ -1,13 +1,16 @@
-//! Depth from reads.
+//! Depth from reads, and what checking a cohort's sample sheet needs.
+
+use std::io::Read;
 
 use metabat_core::coverage::reads::{self, Contigs};
+use metabat_core::io::rows;
 use numpy::PyReadonlyArray1;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use crate::alignments::PyRules;
 use crate::convert::{PySource, matrix};
-use crate::job::Job;
+use crate::job::{Job, to_python};
 
 #[derive(FromPyObject)]
 struct PyContigs<'py> {
@@ -32,7 +35,7 @@ fn place_reads<'py>(
         .map(|(first, second)| (first.borrow(), second.as_ref().map(PySource::borrow)))
         .collect();
     let tables = job.run(py, |control| reads::read(&contigs, &files, rules.into(), control))?;
-    let to_python = |table: reads::Table| {
+    let convert = |table: reads::Table| {
         let counts = table.counts.iter().map(|n| (n.reads, n.mapped, n.kept, n.rejected.to_vec()));
         let fields = PyDict::new(py);
         fields.set_item("counts", counts.collect::<Vec<_>>())?;
@@ -40,9 +43,38 @@ fn place_reads<'py>(
         fields.set_item("variance", matrix(py, table.variance, files.len())?)?;
         Ok(fields)
     };
-    tables.into_iter().map(to_python).collect()
+    tables.into_iter().map(convert).collect()
+}
+
+/// Each row of delimited text that has any content, with its line's number.
+#[pyfunction]
+fn read_rows(py: Python, job: Job, source: PySource) -> PyResult<Vec<(u64, Vec<String>)>> {
+    const MAX_ROWS: usize = 100_000;
+    let mut found = Vec::new();
+    job.run(py, |control| {
+        rows::for_each_row(source.borrow(), control, |row| {
+            if found.len() == MAX_ROWS {
+                return Err(source.borrow().error(format_args!("more rows than the limit of {MAX_ROWS}")));
+            }
+            found.push((row.line, (0..row.len()).map(|column| row.text(column).into_owned()).collect()));
+            Ok(())
+        })
+    })?;
+    Ok(found)
+}
+
+/// How a file's text starts, and whether it is compressed.
+#[pyfunction]
+fn read_head(source: PySource) -> PyResult<(Vec<u8>, bool)> {
+    let (source, mut head) = (source.borrow(), Vec::new());
+    let text = source.open().map_err(to_python)?;
+    let read = text.reader.take(4096).read_to_end(&mut head);
+    read.map_err(|cause| to_python(source.error(format_args!("truncated or corrupt ({cause})"))))?;
+    Ok((head, text.size == 0))
 }
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
-    module.add_function(wrap_pyfunction!(place_reads, module)?)
+    module.add_function(wrap_pyfunction!(place_reads, module)?)?;
+    module.add_function(wrap_pyfunction!(read_head, module)?)?;
+    module.add_function(wrap_pyfunction!(read_rows, module)?)
 }

@@ -128,7 +128,7 @@ impl<'a> Parser<'a> {
             self.take_line(text)?;
         }
         let letters = header.end..text.len();
-        if text[letters.clone()].iter().fold(false, |bad, &byte| bad | !is_base(byte)) {
+        if !are_bases(&text[letters.clone()]) {
             return error("the read's sequence holds a character that is not a base");
         }
         if letters.is_empty() && memchr::memchr(b'\r', &text[header]).is_some() {
@@ -153,8 +153,13 @@ impl<'a> Parser<'a> {
 }
 
 /// Early Illumina software wrote a full stop for N.
-fn is_base(byte: u8) -> bool {
-    byte.is_ascii_alphabetic() | (byte == b'.')
+fn are_bases(letters: &[u8]) -> bool {
+    // Without an early exit, the loop is vectorised.
+    let mut foreign = 0;
+    for &byte in letters {
+        foreign |= u8::from((byte | 0x20).wrapping_sub(b'a') >= 26) & u8::from(byte != b'.');
+    }
+    foreign == 0
 }
 
 /// Neighbours in one file are mates if they have one name, but for `/1` and `/2`.

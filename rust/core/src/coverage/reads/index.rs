@@ -109,8 +109,16 @@ impl Index {
 #[inline(always)]
 pub fn occurrences(bucket: &[Entry], key: u64) -> &[Entry] {
     let tag = key & ((1 << TAG_BITS) - 1);
-    let rest = &bucket[bucket.partition_point(|entry| entry.tag() < tag)..];
-    &rest[..rest.partition_point(|entry| entry.tag() == tag)]
+    if bucket.len() > 8 * ENTRIES_PER_BUCKET {
+        let rest = &bucket[bucket.partition_point(|entry| entry.tag() < tag)..];
+        return &rest[..rest.partition_point(|entry| entry.tag() == tag)];
+    }
+    let (mut start, mut end) = (0, 0);
+    for entry in bucket {
+        start += usize::from(entry.tag() < tag);
+        end += usize::from(entry.tag() <= tag);
+    }
+    &bucket[start..end]
 }
 
 fn scan(

@@ -183,7 +183,11 @@ impl<'a> Search<'a> {
             let assembly = reference.assembly_at(first.position());
             let end = reference.assemblies[assembly].1;
             let copies;
-            (copies, rest) = rest.split_at(rest.partition_point(|entry| entry.position() < end));
+            let mut count = 1;
+            while count < rest.len() && rest[count].position() < end {
+                count += 1;
+            }
+            (copies, rest) = rest.split_at(count);
             let found = &mut self.found[seed.read * reference.assemblies.len() + assembly];
             if seed.earlier > found.fewest_edits {
                 continue;

@@ -1,0 +1,85 @@
+"""`metabat-rs cohort`."""
+
+import signal
+import sys
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+import metabat_rs
+from metabat_rs import presets
+from metabat_rs.cli import options
+
+_SHOWN_FAILURES = 20
+
+
+def gigabytes(text: str) -> float:
+    """`8`, `8G` and `8000MB` are the same."""
+    number = text.upper().removesuffix("B")
+    scale = {"M": 1e-3, "G": 1, "T": 1e3}.get(number[-1:])
+    return float(number) if scale is None else float(number[:-1]) * scale
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "sheet",
+        metavar="SHEET",
+        help="a table of sample, assembly, reads or alignments, and optionally group",
+    )
+    parser.add_argument("-o", "--out", required=True, metavar="OUT", help="the folder for the results")
+    options.add_threads(parser)
+    parser.add_argument(
+        "--memory",
+        type=gigabytes,
+        default=presets.COHORT_MEMORY_GB,
+        metavar="GB",
+        help="for each job that places reads; more means fewer passes over them (default: %(default)s)",
+    )
+    options.add_method(parser)
+    options.add_depth_rules(parser)
+    cluster = parser.add_argument_group("where jobs run (default: here)")
+    cluster.add_argument("--executor", metavar="NAME", help="a Snakemake executor, such as slurm")
+    cluster.add_argument("--profile", metavar="PROFILE", help="a Snakemake profile")
+    cluster.add_argument(
+        "-j", "--jobs", type=int, metavar="N", help=f"submitted at once (default: {presets.COHORT_JOBS})"
+    )
+    cluster.add_argument(
+        "--job-threads",
+        type=int,
+        default=presets.COHORT_JOB_THREADS,
+        metavar="N",
+        help="for each job (default: %(default)s)",
+    )
+    cluster.add_argument(
+        "snakemake", nargs="*", metavar="-- ARGUMENT", help="whatever follows -- goes to Snakemake"
+    )
+
+
+def run(args: Namespace) -> None:
+    # A scheduler ends a run with SIGTERM; its jobs must then be cancelled, as after Ctrl-C.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    result = metabat_rs.bin_cohort(
+        args.sheet,
+        args.out,
+        memory_gb=args.memory,
+        threads=args.threads,
+        job_threads=args.job_threads,
+        executor=args.executor,
+        profile=args.profile,
+        jobs=args.jobs,
+        snakemake=args.snakemake,
+        rules=options.depth_rules(args),
+        method=args.method,
+        preset=args.preset,
+        min_contig=args.min_contig,
+        min_bin_size=args.min_bin_size,
+    )
+    for job, cause in list(result.failures.items())[:_SHOWN_FAILURES]:
+        print(f"{job}: {cause}", file=sys.stderr)
+    if result.failures:
+        total = len(result.unfinished) + len(result.folders)
+        raise metabat_rs.MetabatError(
+            f"{len(result.unfinished)} of {total} assemblies are not binned; the same command resumes"
+        )
+    if not result.unfinished:
+        table = Path(args.out, "bins.tsv")
+        print(f"{result.bins:,} bins from {len(result.folders):,} assemblies; see {table}", file=sys.stderr)

@@ -1,0 +1,2 @@
+"""Bins many assemblies: `sheet` checks the input, `plan` lists what is left to do, Snakemake runs
+each of those `tasks`, and `running` ties these together."""

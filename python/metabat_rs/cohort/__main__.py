@@ -1,0 +1,15 @@
+"""What each job runs, in the working folder: `python -m metabat_rs.cohort TASK THREADS`."""
+
+import sys
+
+from metabat_rs.cli import guarded
+
+
+def _run() -> int:
+    from metabat_rs.cohort.tasks import run_task
+
+    run_task(sys.argv[1], int(sys.argv[2]))
+    return 0
+
+
+sys.exit(guarded(_run))

@@ -1,0 +1,227 @@
+"""A cohort from its sheet to its tables."""
+
+import csv
+import logging
+import os
+import re
+import signal
+import subprocess
+import sys
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from metabat_rs import presets
+from metabat_rs.binning import bin_contigs
+from metabat_rs.cohort.plan import Plan, Settings
+from metabat_rs.cohort.sheet import Group, read_sheet
+from metabat_rs.cohort.tasks import done_file, log_file
+from metabat_rs.coverage.reads import require_placeable
+from metabat_rs.coverage.rules import DepthRules
+from metabat_rs.errors import MetabatError, OutputError, ParameterError
+from metabat_rs.jobs import thread_count
+from metabat_rs.outputs.staging import Staging, locked
+from metabat_rs.outputs.table import write_tsv
+from metabat_rs.sources import StrPath
+
+log = logging.getLogger(__name__)
+
+_SNAKEFILE = Path(__file__).absolute().with_name("Snakefile")
+_OURS = ("work", "assemblies", "bins.tsv", "assemblies.tsv")
+_MARK = Path("work", ".metabat-rs-cohort")
+
+
+@dataclass(frozen=True)
+class CohortResult:
+    folders: dict[str, Path]
+    """The results of each assembly that is binned, by its name."""
+    unfinished: list[str]
+    """The assemblies that are not; running again retries them."""
+    failures: dict[str, str]
+    """Why, for each job that failed."""
+    bins: int
+
+
+def bin_cohort(
+    sheet: StrPath,
+    out: StrPath,
+    *,
+    memory_gb: float = presets.COHORT_MEMORY_GB,
+    threads: int | None = None,
+    job_threads: int = presets.COHORT_JOB_THREADS,
+    executor: str | None = None,
+    profile: StrPath | None = None,
+    jobs: int | None = None,
+    snakemake: Sequence[str] = (),
+    rules: DepthRules | None = None,
+    **options: Any,
+) -> CohortResult:
+    """Bin each assembly of a sample sheet with the depths of its group, doing only what `out` lacks.
+
+    `memory_gb` bounds each job that places reads. Jobs run on `threads` local cores unless Snakemake
+    is given an `executor` or a `profile`; `snakemake` holds further arguments for it. `options` go
+    to `bin_contigs`.
+    """
+    if find_spec("snakemake") is None:
+        raise MetabatError(
+            "cohorts run on Snakemake, which is not installed: pip install 'metabat-rs[cluster]'"
+        )
+    if not (memory_gb > 0 and job_threads > 0 and (jobs is None or jobs > 0)):
+        raise ParameterError("the memory budget, the threads of a job and the number of jobs must be above 0")
+    folder, rules = Path(os.path.realpath(out)), rules or DepthRules()
+    placement = _placement(folder, executor, profile, thread_count(threads) if threads else None, jobs)
+    _rehearse(options)
+    groups = read_sheet(sheet, threads)
+    if any(member.reads for group in groups for member in group.members):
+        require_placeable(rules)
+    with ExitStack() as held:
+        _claim(folder, held)
+        plan = Plan(folder, Settings(rules, options, memory_gb, job_threads))
+        for group in groups:
+            plan.add(group)
+        _announce(plan, groups)
+        status = _run_snakemake(plan, [*placement, *snakemake]) if plan.pending else 0
+        return _conclude(plan, groups, status)
+
+
+def _rehearse(options: dict[str, Any]) -> None:
+    """Bad options should fail now, and not after every depth has been computed."""
+    logging.disable(logging.WARNING)
+    try:
+        bin_contigs(["ACGT"], name="rehearsal", threads=1, **options)
+    finally:
+        logging.disable(logging.NOTSET)
+
+
+def _placement(
+    out: Path, executor: str | None, profile: StrPath | None, cores: int | None, jobs: int | None
+) -> list[str]:
+    """Snakemake's arguments for where jobs run. What the user leaves unsaid is a profile's to say."""
+    profile = profile or os.environ.get("SNAKEMAKE_PROFILE")
+    is_local = executor in (None, "local")
+    settings: dict[str, object] = {"executor": executor, "cores": cores, "jobs": jobs}
+    if (profile or not is_local) and (unsafe := re.search(r"[$`\"'\\{}\n]", str(out))):
+        raise ParameterError(
+            f"executors pass the results' path through a shell, so it cannot hold {unsafe[0]!r}"
+        )
+    if profile:
+        settings["profile"] = Path(profile).absolute() if Path(profile).exists() else profile
+    elif is_local:
+        memory_mb = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") // 10**6
+        settings |= {"cores": thread_count(cores), "resources": f"mem_mb={memory_mb}"}
+    else:
+        settings["jobs"] = jobs or presets.COHORT_JOBS
+    return [f"--{name}={value}" for name, value in settings.items() if value]
+
+
+def _claim(out: Path, held: ExitStack) -> None:
+    if not (out / _MARK).exists():
+        for name in _OURS:
+            if os.path.lexists(out / name) and not (name == "work" and _is_empty_folder(out / name)):
+                raise OutputError(f"{out / name} is not part of a cohort's results; choose another folder")
+    with Staging() as staging:
+        staging.folder((out / _MARK).parent)
+    (out / _MARK).touch()
+    try:
+        held.enter_context(locked(out / "work"))
+    except BlockingIOError:
+        raise OutputError(f"{out} is in use by another run") from None
+    except OSError:  # Some cluster file systems have no locks.
+        pass
+
+
+def _is_empty_folder(path: Path) -> bool:
+    return path.is_dir() and not any(path.iterdir())
+
+
+def _announce(plan: Plan, groups: list[Group]) -> None:
+    depths = [task for name, task in plan.pending.items() if name.startswith("depth.")]
+    log.info(
+        "%d samples, %d assemblies, %d groups; to do: %d depths in %d jobs, and %d binnings",
+        *(sum(len(group.members) for group in groups), len(plan.digests), len(groups)),
+        *(sum(len(task["targets"]) for task in depths), len(depths), len(plan.pending) - len(depths)),
+    )
+    most = max((task["mem_mb"] for task in plan.pending.values()), default=0)
+    if most > 1e3 * plan.settings.memory_gb:
+        log.warning(
+            "the largest job cannot be split to fit the memory budget, and asks for %.1f GB", most / 1e3
+        )
+
+
+def _run_snakemake(plan: Plan, arguments: list[str]) -> int:
+    plan.write()
+    # The plan has already decided what is out of date, and our own lock does not outlive a killed run.
+    fixed = ["--keep-going", "--rerun-incomplete", "--rerun-triggers=mtime", "--nolock", "--scheduler=greedy"]
+    command = [sys.executable, "-m", "snakemake", f"--snakefile={_SNAKEFILE}", *fixed, *arguments]
+    environment = dict(os.environ)
+    if "PYTHONPATH" in environment:  # Jobs run in another folder.
+        environment["PYTHONPATH"] = os.pathsep.join(
+            map(os.path.abspath, os.environ["PYTHONPATH"].split(os.pathsep))
+        )
+    with subprocess.Popen(command, cwd=plan.work, env=environment) as process:
+        try:
+            return process.wait()
+        except BaseException:
+            process.send_signal(signal.SIGINT)
+            process.wait()
+            raise
+
+
+def _conclude(plan: Plan, groups: list[Group], status: int) -> CohortResult:
+    targets = [(group, target) for group in groups for target in group.targets]
+    folders = {target.name: plan.results(target.name) for _, target in targets if plan.is_binned(target.name)}
+    failures = {name: cause for name in plan.pending if (cause := _failure(plan.work, name))}
+    unfinished = [target.name for _, target in targets if target.name not in folders]
+    if unfinished and not failures:
+        if status == 0:  # A dry run, say.
+            return CohortResult(folders, unfinished, {}, 0)
+        failures["snakemake"] = f"ended with status {status}; see its messages"
+    bins = {name: _rows(folder / "bins.tsv") for name, folder in folders.items()}
+    overview = [
+        {
+            "assembly": target.name,
+            "group": group.name,
+            "samples": str(len(group.members)),
+            "status": "failed" if target.name not in bins else "ok" if bins[target.name] else "no_bins",
+            "bins": str(len(bins[target.name])) if target.name in bins else "",
+            "contigs": str(target.contigs),
+        }
+        for group, target in targets
+    ]
+    every_bin = [
+        {"bin": row["bin"], "assembly": target.name, "group": group.name} | row
+        for group, target in targets
+        for row in bins.get(target.name, ())
+    ]
+    with Staging() as staging:
+        _write(overview, [], staging.file(plan.out / "assemblies.tsv"))
+        _write(every_bin, ["bin", "assembly", "group"], staging.file(plan.out / "bins.tsv"))
+    with suppress(FileNotFoundError):
+        for folder in sorted((plan.out / "assemblies").iterdir()):
+            if folder.name not in plan.digests:
+                log.warning("%s is not in the sheet; it is kept, but left out of the tables", folder)
+    return CohortResult(folders, unfinished, failures, len(every_bin))
+
+
+def _failure(work: Path, name: str) -> str | None:
+    """None for a job that finished or never started."""
+    path = work / log_file(name)
+    if (work / done_file(name)).exists() or not path.exists():
+        return None
+    errors = re.findall(r"^metabat-rs: error: (.*)", path.read_text(errors="replace"), re.MULTILINE)
+    return errors[-1] if errors else f"was stopped, perhaps for time or memory; see {path}"
+
+
+def _rows(path: Path) -> list[dict[str, str]]:
+    with path.open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file, delimiter="\t"))
+
+
+def _write(rows: list[dict[str, str]], fallback: list[str], path: Path) -> None:
+    columns = rows[0] if rows else fallback
+    write_tsv({column: np.array([row[column] for row in rows], object) for column in columns}, path)

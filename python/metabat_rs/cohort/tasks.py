@@ -1,0 +1,96 @@
+"""The two kinds of job, and the files through which they talk. Paths are within the working folder."""
+
+import json
+import logging
+import time
+from collections.abc import Callable
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from metabat_rs.assembly import read_assembly
+from metabat_rs.binning import bin_contigs
+from metabat_rs.coverage import Coverage, Sample
+from metabat_rs.coverage.reading import read_coverage
+from metabat_rs.coverage.reads import Reads, place_reads
+from metabat_rs.coverage.rules import DepthRules
+from metabat_rs.errors import InputError
+from metabat_rs.jobs import peak_memory_mb
+from metabat_rs.outputs.staging import staged_file
+
+Task: TypeAlias = dict[str, Any]
+
+log = logging.getLogger(__name__)
+
+
+def task_file(name: str) -> Path:
+    return Path("tasks", f"{name}.json")
+
+
+def done_file(name: str) -> Path:
+    """Holds the digest of the task that finished."""
+    return Path("done", name)
+
+
+def log_file(name: str) -> Path:
+    return Path("logs", f"{name}.log")
+
+
+def depth_file(assembly_key: str, sample_key: str) -> Path:
+    return Path("depths", assembly_key, f"{sample_key}.npz")
+
+
+def run_task(name: str, threads: int) -> None:
+    task = json.loads(task_file(name).read_text())
+    kinds: dict[str, Callable[[Task, int], None]] = {"depth": _depth, "bin": _bin}
+    kinds[name.partition(".")[0]](task, threads)
+    log.info("used %.2f CPU seconds and %.0f MB", time.process_time(), peak_memory_mb())
+    with staged_file(done_file(name)) as draft:
+        draft.write_text(task["digest"])
+
+
+def _depth(task: Task, threads: int) -> None:
+    """One sample on several assemblies."""
+    rules = DepthRules(**task["rules"])
+    if task["reads"]:
+        assemblies = [read_assembly(target["contigs"], threads=threads) for target in task["targets"]]
+        reads = Reads(*task["reads"], name=task["sample"])  # type: ignore[misc]
+        coverages = iter(place_reads(reads, assemblies, rules=rules, threads=threads))
+    else:
+        coverages = (
+            read_coverage(
+                target["alignments"],
+                read_assembly(target["contigs"], threads=threads),
+                rules=rules,
+                threads=threads,
+            )
+            for target in task["targets"]
+        )
+    for target, coverage in zip(task["targets"], coverages, strict=True):
+        with staged_file(depth_file(*target["keys"])) as draft:
+            sample = json.dumps(asdict(coverage.samples[0]))
+            np.savez(
+                draft, mean=coverage.mean, variance=coverage.variance, missing=coverage.missing, sample=sample
+            )
+
+
+def _bin(task: Task, threads: int) -> None:
+    coverage = _gather_depths(task, threads)
+    binning = bin_contigs(task["contigs"], coverage, name=task["name"], threads=threads, **task["options"])
+    binning.write(task["out"], threads=threads)
+
+
+def _gather_depths(task: Task, threads: int) -> Coverage:
+    assembly = read_assembly(task["contigs"], threads=threads)
+    mean, variance = np.empty((2, len(assembly), len(task["samples"])), np.float32)
+    missing, samples = np.zeros(len(assembly), np.bool_), []
+    for column, (name, *keys) in enumerate(task["samples"]):
+        with np.load(depth_file(*keys)) as stored:
+            if len(stored["missing"]) != len(assembly):
+                raise InputError(f"{task['contigs']}: the file has changed since its depths were computed")
+            mean[:, column], variance[:, column] = stored["mean"][:, 0], stored["variance"][:, 0]
+            missing |= stored["missing"]
+            samples.append(Sample(**json.loads(str(stored["sample"])) | {"name": name}))
+    return Coverage(assembly.names, assembly.lengths, samples, mean, variance, missing)

@@ -1,0 +1,164 @@
+"""Cohorts: the sheet's checks, the plan, and whole runs on Snakemake."""
+
+import csv
+import gzip
+import json
+import shutil
+import sys
+
+import pytest
+
+import metabat_rs
+from metabat_rs import DepthRules, InputError, Reads
+from metabat_rs.cohort.plan import Plan, Settings
+from metabat_rs.cohort.sheet import read_sheet
+
+HEADER = "sample\tassembly\treads\tgroup\n"
+ODD_NAME = "1 C:a $(touch x) 'b' {c}"
+
+
+@pytest.fixture
+def folder(community, tmp_path):
+    """Assemblies a.fa, b.fa and c.fa, whose contigs' names repeat, and reads s1.fq.gz to s3.fq.gz."""
+    records = [record.partition("\n")[2] for record in community.contigs.read_text().split(">")[1:]]
+    for name, genomes in {"a": (0, 1), "b": (1, 2), "c": (3,)}.items():
+        chosen = [record for record, label in zip(records, community.labels, strict=True) if label in genomes]
+        (tmp_path / f"{name}.fa").write_text("".join(f">k141_{n}\n{text}" for n, text in enumerate(chosen)))
+    for number, (first, _) in enumerate(community.fastqs, 1):
+        shutil.copy(first, tmp_path / f"s{number}.fq.gz")
+    return tmp_path
+
+
+def sheet(folder, text):
+    (folder / "samples.tsv").write_text(text)
+    return folder / "samples.tsv"
+
+
+def table(path):
+    with path.open(newline="") as file:
+        return list(csv.DictReader(file, delimiter="\t"))
+
+
+def test_sheets_as_people_save_them(folder):
+    expected = read_sheet(sheet(folder, HEADER + "x\ta.fa\ts1.fq.gz,s2.fq.gz\ny\t\ts3.fq.gz\n"))
+    assert [len(group.members) for group in expected] == [2]
+    for text in (
+        'Our samples\r\n\r\nSample ID,Assembly,Reads\r\nx,a.fa,"s1.fq.gz,s2.fq.gz"\r\n,,\r\ny,NA,s3.fq.gz',
+        f"\ufeffR2;R1;contigs;name\ns2.fq.gz; s1.fq.gz ;{folder}/a.fa;x\n;./s3.fq.gz;;y\n",
+    ):
+        assert read_sheet(sheet(folder, text)) == expected
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ("x\ta.fa\ts1.fq.gz\nx\tb.fa\ts2.fq.gz", "line 3: the sample name 'x' is already used on line 2"),
+        ("x-1\ta.fa\ts1.fq.gz\nX.1\tb.fa\ts2.fq.gz", r"line 3: 'X.1' and 'x-1' .* both name their bins"),
+        ("x\ta.fa\ts1.fq.gz\ny\ta.fa\ts2.fq.gz\na\tb.fa\ts3.fq.gz", "line 4: .* both name their bins"),
+        ("x\ta.fa\ts1.fq.gz\tg\ny\ta.fa\ts2.fq.gz\th", "line 3: .* belongs to one group"),
+        ("x\ta.fa\ts1.fq.gz\ny\tb.fa\ts1.fq.gz", "line 3: .*s1.fq.gz is already used on line 2"),
+        ("x\ts1.fq.gz\ta.fa", "line 2: .*s1.fq.gz: is not FASTA"),
+        ("x\t\ts1.fq.gz", "line 2: no sample in the group '' has an assembly"),
+        ("x\tz.fa\ts1.fq.gz\n\tb.fa", r"3 problems\n.*z.fa: No such file.*\n.*give reads.*\n.*has no name"),
+        ("", "has no samples"),
+    ],
+)
+def test_mistakes_in_the_sheet(folder, rows, message):
+    with pytest.raises(InputError, match=message):
+        metabat_rs.bin_cohort(sheet(folder, HEADER + rows), folder / "out")
+    assert not (folder / "out").exists()
+
+
+def test_alignments_are_matched_to_assemblies_by_their_headers(folder, community):
+    rows = f"sample\tassembly\treads\talignments\nx\t{community.contigs}\t\t{community.bams[0]}\n"
+    [group] = read_sheet(sheet(folder, rows))
+    assert list(group.members[0].alignments.values()) == community.bams[:1]
+    with pytest.raises(InputError, match=r"line 2: no alignments against .*a\.fa"):
+        read_sheet(sheet(folder, rows + "y\ta.fa\ts2.fq.gz\n"))
+
+
+@pytest.mark.parametrize(("memory_gb", "passes"), [(8, 1), (0.304, 2)])
+def test_the_budget_sets_the_passes_over_a_sample(folder, memory_gb, passes):
+    rows = "x\ta.fa\ts1.fq.gz\ny\tb.fa\ts2.fq.gz\nz\tc.fa\ts3.fq.gz\n"
+    plan = Plan(folder / "out", Settings(DepthRules(), {}, memory_gb, 1))
+    plan.add(*read_sheet(sheet(folder, HEADER + rows)))
+    jobs = [task for name, task in plan.pending.items() if name.startswith("depth.x.")]
+    assert len(jobs) == passes and sum(len(job["targets"]) for job in jobs) == 3
+    assert max(job["mem_mb"] for job in jobs) <= 1e3 * memory_gb
+
+
+def test_a_folder_of_the_user_s_is_left_alone(folder):
+    (folder / "bins.tsv").write_text("mine")
+    with pytest.raises(metabat_rs.OutputError, match="not part of a cohort"):
+        metabat_rs.bin_cohort(sheet(folder, HEADER + "x\ta.fa\ts1.fq.gz"), folder)
+
+
+def test_failure_resumption_and_growth(cli, folder, community):
+    out, reads = folder / "my out", folder / "s 2 $x.fq.gz"
+    whole = (folder / "s2.fq.gz").read_bytes()
+    reads.write_bytes(whole[: len(whole) // 2])
+    rows = (
+        "sample\tassembly\treads\tgroup\talignments\n"
+        f"{ODD_NAME}\ta.fa\ts1.fq.gz\t=g\ny\t\t{reads.name}\t=g\nz\t{community.contigs}\t\th\t{community.bams[0]}\n"
+    )
+    done = cli("cohort", sheet(folder, rows), "-o", out, status=1)
+    assert "s 2 $x.fq.gz: line" in done.stderr and "1 of 2 assemblies" in done.stderr
+    assert [row["status"] for row in table(out / "assemblies.tsv")] == ["failed", "ok"]
+    assert {row["assembly"] for row in table(out / "bins.tsv")} == {"z"}
+
+    # The mended sample is new on a.fa, and the added one brings b.fa, on which all three are new.
+    reads.write_bytes(whole)
+    done = cli("cohort", sheet(folder, rows + "w\tb.fa\ts3.fq.gz\t=g\n"), "-o", out)
+    assert "to do: 5 depths in 3 jobs, and 2 binnings" in done.stderr
+    bins = table(out / "bins.tsv")
+    assert (
+        len({row["bin"] for row in bins}) == len(bins) == len(list(out.glob("assemblies/*/bins/*.fa"))) >= 8
+    )
+    assert {row["group"] for row in bins} == {"'=g", "h"}
+    samples = [Reads(folder / f"s{n}.fq.gz", name=name) for n, name in enumerate((ODD_NAME, "y", "w"), 1)]
+    metabat_rs.bin_contigs(folder / "b.fa", samples, name="w").write(folder / "alone")
+    for name in "depth.tsv", "contig2bin.tsv":
+        assert (out / "assemblies/w" / name).read_text() == (folder / "alone" / name).read_text()
+
+    assert "to do: 0 depths in 0 jobs, and 0" in cli("cohort", folder / "samples.tsv", "-o", out).stderr
+    assert not list(folder.rglob("x"))
+
+
+SUBMIT = """
+import subprocess, sys, os, signal, time, json
+from pathlib import Path
+# Runs a submission at once. The first one of the sample y is killed when its task has started.
+*resources, script = sys.argv[1:]
+here = Path(__file__).parent
+with (here / "submitted").open("a") as log:
+    print(json.dumps(resources), file=log)
+job = subprocess.Popen(["sh", script], start_new_session=True, stdout=sys.stderr)
+if "depth.y." in Path(script).read_text() and not (here / "killed").exists():
+    while not list(Path("logs").glob("depth.y.*")):
+        time.sleep(0.01)
+    os.killpg(job.pid, signal.SIGKILL)
+    (here / "killed").touch()
+print("success" if job.wait() == 0 else "failed")
+"""
+
+
+def test_separate_submissions_with_one_killed(cli, folder):
+    (folder / "submit.py").write_text(SUBMIT)
+    (folder / "c.fa.gz").write_bytes(gzip.compress((folder / "c.fa").read_bytes()))
+    settings = {
+        "executor": "cluster-generic",
+        "jobs": 2,
+        "seconds-between-status-checks": 1,
+        "cluster-generic-submit-cmd": f"{sys.executable} {folder}/submit.py {{threads}} {{resources.mem_mb}}",
+        "cluster-generic-status-cmd": "echo",
+    }
+    (folder / "profile").mkdir()
+    (folder / "profile/config.yaml").write_text(json.dumps(settings))
+    path = sheet(folder, HEADER + "x\ta.fa\ts1.fq.gz\tg\ny\tc.fa.gz\ts2.fq.gz\th\n")
+    command = ["cohort", path, "-o", "out", "--profile", "profile", "--job-threads", 2]
+    assert "was stopped" in cli(*command, cwd=folder, status=1).stderr
+    assert [row["status"] for row in table(folder / "out/assemblies.tsv")] == ["ok", "failed"]
+    assert "to do: 1 depths in 1 jobs, and 1 binnings" in cli(*command, cwd=folder).stderr
+    assert {row["assembly"] for row in table(folder / "out/bins.tsv")} == {"x", "y"}
+    submitted = list(map(json.loads, (folder / "submitted").read_text().splitlines()))
+    assert len(submitted) == 5 and all(threads == "2" and int(mb) >= 300 for threads, mb in submitted)

@@ -44,6 +44,14 @@ impl Matrix {
         &mut self.values[row * self.columns..][..self.columns]
     }
 
+    /// Subtracts the mean row from every row, and returns it.
+    pub fn centre(&mut self) -> Vec<f32> {
+        let (mut mean, rows) = (vec![0.0; self.columns], self.rows());
+        (0..rows).for_each(|row| lanes::add_scaled(&mut mean, self.row(row), 1.0 / rows as f32));
+        (0..rows).for_each(|row| lanes::add_scaled(self.row_mut(row), &mean, -1.0));
+        mean
+    }
+
     pub fn transposed(&self) -> Self {
         let rows = self.rows();
         let mut result = Self::zeros(self.columns, rows);

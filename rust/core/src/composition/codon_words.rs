@@ -15,7 +15,8 @@ const PIECE_BLOCKS: usize = 512;
 /// Pieces under this many blocks (480 bases) give no contrast.
 const MIN_PIECE_BLOCKS: usize = 20;
 const MAX_CONTRASTS: usize = 6000;
-const CONTRAST_SCALE: f32 = 4096.0;
+/// A stored contrast is a difference in count per codon, scaled as for a single codon, times this.
+pub const CONTRAST_SCALE: f32 = 4096.0;
 
 type Counts = [u32; WORDS];
 
@@ -44,7 +45,7 @@ impl CodonWords {
         }
     }
 
-    /// A fair sample of contrasts, [`WORDS`] each, in an arbitrary unit.
+    /// A fair sample of contrasts, [`WORDS`] each.
     pub fn take_contrasts(&mut self) -> Vec<i16> {
         self.contrasts.sort_unstable();
         self.contrasts.drain(..).take(MAX_CONTRASTS).flat_map(|contrast| *contrast.difference).collect()

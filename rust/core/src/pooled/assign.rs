@@ -18,7 +18,11 @@ knobs! {
     A_PRIOR = 1.0;
     A_NONE = -12.0;
     A_MARKER = 1.0;
+    A_STRAYS = 1.0;
+    A_SOLO = 6.0;
     A_OWN = 1.0;
+    A_POW = 0.2;
+    A_ORPHANS = 0.0;
 }
 pub const CANDIDATES: usize = 8;
 
@@ -29,10 +33,12 @@ pub struct Seat {
     pub confidence: f32,
     /// The chance that its depth is a stray one.
     pub stray: f32,
+    /// How well it fits, whatever the rivals and the pool's habits.
+    pub fit: f32,
 }
 
 impl Seat {
-    pub const NONE: Self = Self { pool: NOBODY, confidence: 0.0, stray: 0.0 };
+    pub const NONE: Self = Self { pool: NOBODY, confidence: 0.0, stray: 0.0, fit: 0.0 };
 
     pub fn label(&self) -> Option<u32> {
         (self.pool != NOBODY).then_some(self.pool)
@@ -60,7 +66,7 @@ impl Habits {
             prior: std::array::from_fn(|class| {
                 ln(spare + 0.6 * counts[class + 1] + 0.2 * (counts[class] + counts[class + 2]))
             }),
-            strays: std::array::from_fn(|class| strays[class].estimate(contigs.noise.strays[class])),
+            strays: std::array::from_fn(|class| strays[class].estimate(contigs.noise.strays[class]).min(*A_STRAYS)),
         }
     }
 }
@@ -77,8 +83,8 @@ pub fn belonging(
 ) -> (f32, f32) {
     let noise = own.plus(own, 1.0 / (own.shape * pool.weight));
     let point = contigs.point(contig);
-    let shape = *A_SHAPE * shape_odds(shape_misfit(point, pool.point(), &noise), *A_NEUTRAL)
-        - *A_OWN * 0.5 * *A_SHAPE * ln(noise.shape / own.shape);
+    let trust = *A_SHAPE * (1.0 + *A_POW * ln(own.shape / 0.25)).max(0.4);
+    let shape = trust * (shape_odds(shape_misfit(point, pool.point(), &noise), *A_NEUTRAL) - *A_OWN * 0.5 * ln(noise.shape / own.shape));
     if noise.samples == 0 || shape < floor {
         return (shape, 0.0);
     }
@@ -86,6 +92,32 @@ pub fn belonging(
     let (ordinary, stray) = depth.factor_likelihoods(&noise);
     let either = ordinary + strays * (stray - ordinary) + 1e-30;
     (shape + *A_PROFILE * depth.profile_odds + *A_FACTOR * ln(either), strays * stray / either)
+}
+
+const DEPTH_CLASSES: usize = 12;
+
+/// How often contigs of each length and depth belong to no genome that can be binned.
+struct Orphans([[f32; DEPTH_CLASSES]; LENGTH_CLASSES]);
+
+impl Orphans {
+    fn class(contigs: &Contigs, contig: usize) -> (usize, usize) {
+        let depth = ((2.0 * contigs.total_depths[contig]) as u32).max(1).ilog2() as usize;
+        (length_class(contigs.lengths[contig]), depth.min(DEPTH_CLASSES - 1))
+    }
+
+    fn count(contigs: &Contigs, homes: &[u32], seats: &[Seat]) -> Self {
+        let mut rates = [[Rate::default(); DEPTH_CLASSES]; LENGTH_CLASSES];
+        for (contig, (&home, seat)) in homes.iter().zip(seats).enumerate().filter(|(_, (_, seat))| seat.confidence > 0.0) {
+            let (length, depth) = Self::class(contigs, contig);
+            rates[length][depth].observe(if home == NOBODY { 1.0 } else { 0.0 }, seat.confidence);
+        }
+        Self(rates.map(|rates| rates.map(|rate| *A_NONE + *A_ORPHANS * ln(rate.estimate(0.02) / 0.02 + 0.2))))
+    }
+
+    fn odds(&self, contigs: &Contigs, contig: usize) -> f32 {
+        let (length, depth) = Self::class(contigs, contig);
+        self.0[length][depth]
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -112,6 +144,7 @@ pub fn assign(
             copies[index].change(contigs.families[contig as usize], 1);
         }
     }
+    let orphans = Orphans::count(contigs, &homes, seats);
     let weigh = |rest: &mut Pool, contig: usize| {
         let (own, class, home) =
             (contigs.noise(contig), length_class(contigs.lengths[contig]), homes[contig]);
@@ -128,7 +161,7 @@ pub fn assign(
                     let (mut pool, habits) = (&pools[index as usize], &habits[index as usize]);
                     if index == home {
                         if weights[contig] > 0.999 * pool.weight {
-                            *choice = Choice { pool: index, odds: *A_NONE + 1e-3, stray: 0.0 };
+                            *choice = Choice { pool: index, odds: orphans.odds(contigs, contig) + *A_SOLO, stray: 0.0 };
                             continue;
                         }
                         rest.set_without(pool, contigs.point(contig), weights[contig]);
@@ -146,7 +179,7 @@ pub fn assign(
     let waiting: Vec<(usize, [Choice; CANDIDATES])> = (seats.par_iter_mut().enumerate().with_min_len(256))
         .map_init(Pool::default, |rest, (contig, seat)| {
             let choices = weigh(rest, contig);
-            *seat = choose(&choices, *A_NONE);
+            *seat = choose(&choices, orphans.odds(contigs, contig));
             (!contigs.families[contig].is_empty()).then_some((contig, choices))
         })
         .flatten_iter()
@@ -157,9 +190,10 @@ pub fn assign(
             copies.change(families, -1);
         }
         let favourite = seats[contig].pool;
-        let mut none = *A_NONE;
+        let mut none = orphans.odds(contigs, contig);
         for choice in choices.iter_mut().filter(|choice| choice.pool != NOBODY) {
-            let odds = *A_MARKER * families.odds(copies[choice.pool as usize].present);
+            let present = copies[choice.pool as usize].present;
+            let odds = *A_MARKER * Families::relevance(present.count(), pools[choice.pool as usize].bases) * families.odds(present);
             choice.odds += odds;
             if choice.pool == favourite {
                 none += odds.min(0.0);
@@ -179,7 +213,7 @@ fn choose(choices: &[Choice; CANDIDATES], none: f32) -> Seat {
     let rivals =
         choices.iter().map(|choice| choice.odds).chain([none]).filter(|odds| *odds > best.odds - 12.0);
     let confidence = 1.0 / rivals.map(|odds| libm::expf(odds - best.odds)).sum::<f32>();
-    Seat { pool: best.pool, confidence, stray: best.stray }
+    Seat { pool: best.pool, confidence, stray: best.stray, fit: best.odds }
 }
 
 #[derive(Clone)]

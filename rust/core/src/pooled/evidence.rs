@@ -4,7 +4,7 @@ use super::noise::Noise;
 use crate::simd::lanes::{self, LANES, ln};
 
 knobs! {
-    SHAPE_TAIL = 0.3;
+    SHAPE_TAIL = 0.2;
     PROFILE_PRIOR = 0.3;
     STRAY_SPREAD = 0.9;
     PLAIN_SAMPLES = 12.0;

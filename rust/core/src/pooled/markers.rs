@@ -5,6 +5,7 @@ use crate::simd::lanes::ln;
 
 knobs! {
     FAMILIES = 100.0;
+    SPARSE = 160000.0;
     CLASH = 1.5;
     COMPLEMENT = 2.0;
     TOLERATED = 0.04;
@@ -57,6 +58,18 @@ impl Families {
             let remaining = std::iter::successors(Some(bits), without_lowest).take_while(|&bits| bits != 0);
             remaining.map(move |bits| 64 * word + bits.trailing_zeros() as usize)
         })
+    }
+
+    /// From 0 to 1, in the domain where it is greater.
+    pub fn completeness(self) -> f32 {
+        let share = |domain: usize| self.each().map(|family| model().families[family].weights[domain]).sum::<f32>();
+        share(0).max(share(1))
+    }
+
+    /// How far markers apply to so many bases. A eukaryote has few, and some of those twice.
+    #[inline(always)]
+    pub fn relevance(copies: f32, bases: f32) -> f32 {
+        ((*SPARSE - bases / (copies + 3.0)) / 60_000.0).clamp(0.0, 1.0)
     }
 
     /// The log odds that the two sets come from one genome.

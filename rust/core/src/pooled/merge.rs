@@ -5,6 +5,7 @@ use std::collections::BinaryHeap;
 use rayon::prelude::*;
 
 use super::evidence::{depth_fit, shape_misfit, shape_odds};
+use super::markers::Families;
 use super::neighbours::{Embedding, NOBODY, nearest};
 use super::pool::{Contigs, Pool};
 use crate::simd::{self, lanes::ln};
@@ -17,27 +18,40 @@ knobs! {
     M_STRAYS = 0.01;
     M_BIAS = 3.0;
     M_LENGTH = 1.0;
+    M_SAT = 1.0;
+    M_SATCAP = 6.0;
     M_CAP = 50000.0;
 }
 const NEIGHBOURS: usize = 12;
 
 /// The log odds that two pools are of one genome.
 pub fn kinship(contigs: &Contigs, a: &Pool, b: &Pool) -> f32 {
+    let relevance = Families::relevance(a.families.count() + b.families.count(), a.bases + b.bases);
+    likeness(contigs, a, b) + relevance * a.families.odds(b.families) + *M_SAT * satellite(a, b).max(satellite(b, a))
+}
+
+/// The same by composition and depth alone.
+pub fn likeness(contigs: &Contigs, a: &Pool, b: &Pool) -> f32 {
     simd::dispatch(
         #[inline(always)]
         || {
             let (a, b) = if a.bases <= b.bases { (a, b) } else { (b, a) };
-            let noise =
-                contigs.noise.at(a.bases.min(*M_CAP)).plus(&contigs.noise.at(b.bases.min(*M_CAP)), 1.0);
+            let noise = contigs.noise.at(a.bases.min(*M_CAP)).plus(&contigs.noise.at(b.bases.min(*M_CAP)), 1.0);
             let depth = depth_fit(a.point(), b.point(), &noise);
             *M_SHAPE * shape_odds(shape_misfit(a.point(), b.point(), &noise), *M_NEUTRAL)
                 + *M_PROFILE * depth.profile_odds
                 + *M_FACTOR * depth.factor_odds(&noise, *M_STRAYS)
-                + a.families.odds(b.families)
                 + *M_LENGTH * ln(0.3 / noise.shape)
                 + *M_BIAS
         },
     )
+}
+
+/// How much `part` looks like the islands and plasmids of `host`, and not like a genome of its own.
+#[inline(always)]
+fn satellite(part: &Pool, host: &Pool) -> f32 {
+    let lacking = (part.bases / 50_000.0 - 2.0 * part.families.count()).clamp(0.0, *M_SATCAP);
+    lacking * (host.families.count() / 40.0).min(1.0)
 }
 
 /// A pair that may merge, as long as neither pool has changed since.

@@ -1,80 +1,95 @@
 //! Learns from the assembly itself which mixtures of codon words tell its genomes apart.
 
-use super::{Entry, Input};
-use crate::composition::codon_words::WORDS;
+use super::input::{Entry, Input};
+use super::noise::Member;
+use super::pool::Contigs;
+use crate::composition::codon_words::{CONTRAST_SCALE, FREQUENCY_SCALE, WORDS};
 use crate::matrix::{Matrix, Packed};
+use crate::simd::lanes;
 
 knobs! {
     AXES = 96.0;
     /// The share by which each word's variance is raised, to steady the inverse.
     RIDGE = 0.05;
+    W_PRIOR = 300.0;
 }
 /// Contigs that show how genomes differ.
-const SPREAD_SAMPLE: usize = 2000;
-/// The length at which the axes have a noise variance of about 1.
+const EXAMPLES: usize = 2000;
+/// Past this length an example is as good as noiseless.
+const CLEAR_LENGTH: f32 = 20_000.0;
+/// The length at which each axis has a noise variance of about 1.
 pub const UNIT_LENGTH: f32 = 1000.0;
 
-/// The noise within genomes, whitened away.
-pub struct Metric {
-    whitener: Matrix,
-    centre: Vec<f32>,
+/// Each contig's place on the axes along which genomes differ most, for their noise.
+pub fn shapes(input: &Input, order: &[Entry], lengths: &[f32]) -> Matrix {
+    let words = |contig: usize, row: &mut [f32]| {
+        row.iter_mut().zip(input.words(order[contig])).for_each(|(value, &word)| *value = f32::from(word));
+    };
+    let (examples, centre) = examples(lengths, WORDS, words);
+    let contrasts = Matrix { columns: WORDS, values: input.contrasts.iter().map(|&value| f32::from(value)).collect() };
+    // Counting noise stands in for the contrasts that a small assembly lacks.
+    let counting = |word: usize| (centre[word] + 50.0) * CONTRAST_SCALE * CONTRAST_SCALE / FREQUENCY_SCALE;
+    let mut noise = covariance(&contrasts, *RIDGE, counting);
+    let to_frequency = (FREQUENCY_SCALE / CONTRAST_SCALE).powi(2) / (UNIT_LENGTH / 3.0);
+    noise.values.iter_mut().for_each(|value| *value *= to_frequency);
+    discriminants(&noise, &examples).multiply(order.len(), |contig, row| {
+        words(contig, row);
+        lanes::add_scaled(row, &centre, -1.0);
+    })
 }
 
-impl Metric {
-    pub fn learn(input: &Input, order: &[Entry]) -> Self {
-        let sample = &order[..order.len().min(SPREAD_SAMPLE)];
-        let mut centre = vec![0.0; WORDS];
-        for &contig in sample {
-            centre
-                .iter_mut()
-                .zip(input.words(contig))
-                .for_each(|(sum, &word)| *sum += f32::from(word) / sample.len() as f32);
-        }
-        let contrasts = Matrix {
-            columns: WORDS,
-            values: input.contrasts.iter().map(|&value| f32::from(value)).collect(),
-        };
-        let mut within = contrasts.scatter();
-        // Counting noise stands in for the contrasts that a small assembly lacks.
-        let counting: Vec<f32> = centre.iter().map(|frequency| (frequency + 50.0) * 64.0).collect();
-        let (seen, assumed) = (contrasts.rows() as f32, 300.0);
-        let to_frequency = 64.0 * 64.0 / (UNIT_LENGTH / 3.0) / (seen + assumed);
-        for word in 0..WORDS {
-            let row = within.row_mut(word);
-            row[word] = row[word] * (1.0 + *RIDGE) + assumed * counting[word];
-            row.iter_mut().for_each(|value| *value *= to_frequency);
-        }
-        Self { whitener: within.whitener(), centre }
-    }
+/// The same space, with the noise now measured around the pools' means, across contigs.
+pub fn sharpened(contigs: &Contigs, members: &[Member]) -> Matrix {
+    let axes = contigs.shapes.columns;
+    let residuals = Matrix::from_rows(members.len(), axes, |index, row| {
+        let member = &members[index];
+        row.copy_from_slice(member.contig.shape);
+        lanes::add_scaled(row, member.bin.shape, -1.0);
+        let expected = contigs.noise.at(member.length).shape * (1.0 - member.share);
+        // Half by its own size, so that no stranger has much say.
+        let scale = 1.0 / (0.5 * (expected + lanes::dot(row, row) / axes as f32)).sqrt();
+        row.iter_mut().for_each(|value| *value *= scale);
+    });
+    let shape = |contig: usize, row: &mut [f32]| row.copy_from_slice(contigs.shapes.row(contig));
+    let (examples, _) = examples(&contigs.lengths, axes, shape);
+    discriminants(&covariance(&residuals, 0.0, |_| 1.0), &examples).multiply(contigs.count(), shape)
+}
 
-    pub fn centred(&self, words: &[u16], row: &mut [f32]) {
-        for ((value, &word), centre) in row.iter_mut().zip(words).zip(&self.centre) {
-            *value = f32::from(word) - centre;
-        }
+/// The covariance of `samples`, drawn towards the variances `assumed`.
+fn covariance(samples: &Matrix, ridge: f32, assumed: impl Fn(usize) -> f32) -> Matrix {
+    let mut sums = samples.scatter();
+    let count = samples.rows() as f32 + *W_PRIOR;
+    for axis in 0..samples.columns {
+        let row = sums.row_mut(axis);
+        row[axis] = row[axis] * (1.0 + ridge) + *W_PRIOR * assumed(axis);
+        row.iter_mut().for_each(|value| *value /= count);
     }
+    sums
+}
 
-    /// Each contig's place on the axes along which `examples` differ most.
-    pub fn project(&self, input: &Input, order: &[Entry], examples: &Matrix) -> Matrix {
-        let axes = examples.dot_rows(&self.whitener).scatter().leading_axes(*AXES as usize);
-        let projection = Packed::new(&axes.dot_rows(&self.whitener.transposed()));
-        projection.multiply(order.len(), |index, row| self.centred(input.words(order[index]), row))
-    }
+/// The projection that whitens `noise` and keeps the axes along which `examples` vary most.
+fn discriminants(noise: &Matrix, examples: &Matrix) -> Packed {
+    let whitener = noise.whitener();
+    let spread = whitener.dot_rows(&whitener.dot_rows(&examples.scatter()));
+    Packed::new(&spread.leading_axes(*AXES as usize).dot_rows(&whitener.transposed()))
+}
 
-    /// Contigs spread evenly over the assembly's bases, each scaled down by its noise.
-    pub fn examples(&self, input: &Input, order: &[Entry]) -> Matrix {
-        let weight = |contig: Entry| (input.length(contig) as f64).min(20_000.0);
-        let step = order.iter().map(|&contig| weight(contig)).sum::<f64>() / SPREAD_SAMPLE as f64;
-        let mut passed = 0.0;
-        let due = |contig: &&Entry| {
-            let before = passed;
-            passed += weight(**contig) / step;
-            passed as u64 > before as u64
-        };
-        let chosen: Vec<Entry> = order.iter().filter(due).copied().collect();
-        Matrix::from_rows(chosen.len(), WORDS, |index, row| {
-            self.centred(input.words(chosen[index]), row);
-            let scale = (weight(chosen[index]) as f32 / 20_000.0).sqrt();
-            row.iter_mut().for_each(|value| *value *= scale);
-        })
+/// Contigs spread evenly over the assembly, centred and scaled down by their noise; and their centre.
+fn examples(lengths: &[f32], columns: usize, fill: impl Fn(usize, &mut [f32]) + Sync) -> (Matrix, Vec<f32>) {
+    let clarity = |contig: usize| (lengths[contig] / CLEAR_LENGTH).min(1.0);
+    let step = (0..lengths.len()).map(|contig| f64::from(clarity(contig))).sum::<f64>() / EXAMPLES as f64;
+    let mut passed = 0.0;
+    let due = |&contig: &usize| {
+        let before = passed;
+        passed += f64::from(clarity(contig)) / step;
+        passed as u64 > before as u64
+    };
+    let chosen: Vec<usize> = (0..lengths.len()).filter(due).collect();
+    let mut examples = Matrix::from_rows(chosen.len(), columns, |index, row| fill(chosen[index], row));
+    let centre = examples.centre();
+    for (row, &contig) in examples.values.chunks_mut(columns).zip(&chosen) {
+        let scale = clarity(contig).sqrt();
+        row.iter_mut().for_each(|value| *value *= scale);
     }
+    (examples, centre)
 }

@@ -22,20 +22,17 @@ pub struct Embedding {
 }
 
 impl Embedding {
-    pub fn learn(contigs: &Contigs, samples: usize) -> Self {
+    pub fn learn(contigs: &Contigs) -> Self {
         let (columns, step) = (contigs.depths.columns, contigs.count().div_ceil(2000));
         let mut logs = Matrix::from_rows(contigs.count() / step, columns, |index, row| {
             row.iter_mut()
                 .zip(contigs.depths.row(index * step))
                 .for_each(|(log, &depth)| *log = log_depth(depth));
         });
-        let mut centre = vec![0.0; columns];
+        let (centre, samples) = (logs.centre(), contigs.noise.samples);
         if samples == 0 {
             return Self { depth_axes: logs, centre };
         }
-        (0..logs.rows())
-            .for_each(|row| lanes::add_scaled(&mut centre, logs.row(row), 1.0 / logs.rows() as f32));
-        (0..logs.rows()).for_each(|row| lanes::add_scaled(logs.row_mut(row), &centre, -1.0));
         Self { depth_axes: logs.scatter().leading_axes(samples.min(DEPTH_AXES)), centre }
     }
 

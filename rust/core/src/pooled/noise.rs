@@ -45,7 +45,7 @@ impl Noise {
 
 #[derive(Clone, Debug)]
 pub struct NoiseModel {
-    samples: usize,
+    pub samples: usize,
     shape: [f32; 3],
     /// Weights of the floor, of short and of long reads' counting noise, and of the three [`decays`].
     sample: [f32; 6],
@@ -110,9 +110,14 @@ impl NoiseModel {
         }
     }
 
+    pub fn refitted(&self, members: &[Member]) -> Self {
+        let mut model = self.clone();
+        (0..3).for_each(|_| model.refit(members));
+        model
+    }
+
     /// One step of expectation-maximisation.
-    #[inline(always)]
-    pub fn refit(&mut self, members: &[Member]) {
+    fn refit(&mut self, members: &[Member]) {
         let start = Self::new(self.samples);
         let (mut shape, mut sample, mut factor) =
             (Variance::default(), Variance::default(), Variance::default());

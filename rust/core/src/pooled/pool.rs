@@ -3,7 +3,10 @@
 use rayon::prelude::*;
 
 use super::evidence::Point;
+use super::input::{Entry, Input};
 use super::markers::Families;
+use super::metric;
+use super::neighbours::NOBODY;
 use super::noise::{Noise, NoiseModel};
 use crate::matrix::Matrix;
 use crate::simd::lanes;
@@ -19,6 +22,20 @@ pub struct Contigs {
 }
 
 impl Contigs {
+    pub fn new(input: &Input, order: &[Entry]) -> Self {
+        let lengths: Vec<f32> = order.iter().map(|&entry| input.length(entry) as f32).collect();
+        Self {
+            shapes: metric::shapes(input, order, &lengths),
+            lengths,
+            depths: Matrix::from_rows(order.len(), input.samples.next_multiple_of(lanes::LANES), |index, row| {
+                row[..input.samples].copy_from_slice(input.depth(order[index]));
+            }),
+            total_depths: order.par_iter().map(|&entry| input.depth(entry).iter().sum()).collect(),
+            families: order.par_iter().map(|&entry| input.families(entry)).collect(),
+            noise: NoiseModel::new(input.samples),
+        }
+    }
+
     pub fn count(&self) -> usize {
         self.lengths.len()
     }
@@ -119,6 +136,15 @@ impl Pool {
         self.depth.iter_mut().for_each(|value| *value *= factor);
         self.total_depth *= factor;
     }
+}
+
+/// Each contig's pool, or [`NOBODY`].
+pub fn homes(pools: &[Pool], contigs: usize) -> Vec<u32> {
+    let mut homes = vec![NOBODY; contigs];
+    for (index, pool) in (0..).zip(pools) {
+        pool.members.iter().for_each(|&contig| homes[contig as usize] = index);
+    }
+    homes
 }
 
 /// One pool for each label that is used, in the labels' order.

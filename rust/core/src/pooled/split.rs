@@ -10,7 +10,7 @@ use crate::simd;
 knobs! {
     S_MARGIN = 1.0;
     S_SMALLEST = 100000.0;
-    S_VOTERS = 200.0;
+    S_VOTERS = 80.0;
     S_STEPS = 4.0;
     S_TRIES = 3.0;
     S_MARKER = 1.0;
@@ -21,7 +21,7 @@ pub fn split(contigs: &Contigs, mut pool: Pool) -> Vec<Pool> {
         return vec![pool];
     }
     pool.members.sort_unstable();
-    let voters = &pool.members[..pool.members.len().min(*S_VOTERS as usize)];
+    let voters = &voters(contigs, &pool.members);
     let one = |contig: u32| Pool::of(contigs, vec![contig]);
     let clashing = clashing_pairs(contigs, voters).into_iter().map(|pair| pair.map(one));
     let outlying = outliers(contigs, &pool, voters).into_iter().map(|contig| [pool.clone(), one(contig)]);
@@ -29,7 +29,7 @@ pub fn split(contigs: &Contigs, mut pool: Pool) -> Vec<Pool> {
         .filter_map(|start| {
             (0..*S_STEPS as usize).try_fold(start, |halves, _| divide(contigs, voters, &halves))
         })
-        .filter(|[a, b]| a.bases.min(b.bases) >= *S_SMALLEST / 2.0)
+        .filter(|[a, b]| a.bases.min(b.bases) >= *S_SMALLEST / 4.0)
         .map(|halves| (kinship(contigs, &halves[0], &halves[1]), halves))
         .min_by(|a, b| a.0.total_cmp(&b.0));
     let halves =
@@ -42,6 +42,16 @@ pub fn split(contigs: &Contigs, mut pool: Pool) -> Vec<Pool> {
         }
         _ => vec![pool],
     }
+}
+
+/// The longest members, those with markers, and some of the rest.
+fn voters(contigs: &Contigs, members: &[u32]) -> Vec<u32> {
+    let (longest, mut bearers) = (*S_VOTERS as usize, 0..2 * *S_VOTERS as usize);
+    let stride = members.len() / longest + 1;
+    let mut votes = |&(rank, &contig): &(usize, &u32)| {
+        rank < longest || rank % stride == 0 || !contigs.families[contig as usize].is_empty() && bearers.next().is_some()
+    };
+    members.iter().enumerate().filter(&mut votes).map(|(_, &contig)| contig).collect()
 }
 
 /// The pairs of contigs that share the most families.

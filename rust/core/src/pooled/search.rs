@@ -1,0 +1,159 @@
+//! The order of the moves.
+
+use rayon::prelude::*;
+
+use super::assign::{self, CANDIDATES, Seat};
+use super::neighbours::{self, Embedding, NOBODY};
+use super::noise::{LENGTH_CLASSES, Member, length_class};
+use super::pool::{self, Contigs, Pool};
+use super::{merge, metric, split, verdict};
+use crate::matrix::Matrix;
+use crate::{Control, Result};
+
+knobs! {
+    SEEDS = 0.15;
+    KEEP = 20000.0;
+    RELEASE = 0.5;
+    RELEASE_CONF = 0.0;
+    D_FAM = 30.0;
+    D_TRUST = 0.5;
+    D_MIN = 0.0;
+    DEBUG = 0.0;
+    STRAY_TRUST = 0.9;
+}
+
+pub struct Search<'a> {
+    contigs: Contigs,
+    /// This many of the longest contigs may start a pool.
+    seeds: usize,
+    embedding: Embedding,
+    /// The contigs, embedded.
+    vectors: Matrix,
+    pools: Vec<Pool>,
+    seats: Vec<Seat>,
+    /// Each contig's say in the means of its pool.
+    weights: Vec<f32>,
+    control: &'a Control,
+}
+
+impl<'a> Search<'a> {
+    pub fn new(contigs: Contigs, seeds: usize, control: &'a Control) -> Self {
+        let embedding = Embedding::learn(&contigs);
+        Self {
+            vectors: embedding.embed(contigs.count(), |contig| contigs.point(contig)),
+            weights: (0..contigs.count()).map(|contig| contigs.weight(contig)).collect(),
+            seats: vec![Seat::NONE; contigs.count()],
+            pools: Vec::new(),
+            contigs,
+            seeds,
+            embedding,
+            control,
+        }
+    }
+
+    pub fn run(mut self) -> Result<(Contigs, Vec<Seat>)> {
+        let plan = std::env::var("PLAN").unwrap_or("gfafwsagfafwsagfsamaa".into());
+        self.control.begin("clustering", plan.len() as u64);
+        for step in plan.chars() {
+            let started = std::time::Instant::now();
+            match step {
+                'g' => self.grow(),
+                'f' => self.refit_noise(),
+                'w' => self.refit_metric(),
+                'a' => self.reassign(),
+                's' => self.split(),
+                'd' => self.pools.retain(|pool| pool.families.count() >= *D_FAM || pool.bases < *D_MIN || verdict::trust(&self.contigs, pool, &self.seats) > *D_TRUST),
+                _ => self.merge(),
+            }
+            if *DEBUG > 0.0 {
+                eprint!("{step}:{}/{}ms ", self.pools.len(), started.elapsed().as_millis());
+            }
+            self.control.advance(1)?;
+        }
+        let mut seats = vec![Seat::NONE; self.seats.len()];
+        let pools = self.pools.into_iter().flat_map(|pool| verdict::isolate_whole_genome(&self.contigs, pool));
+        for (label, pool) in (0..).zip(pools) {
+            let trust = verdict::trust(&self.contigs, &pool, &self.seats);
+            for contig in pool.members.into_iter().map(|contig| contig as usize) {
+                seats[contig] = Seat { pool: label, confidence: self.seats[contig].confidence.min(trust), ..Seat::NONE };
+            }
+        }
+        self.seats = seats;
+        Ok((self.contigs, self.seats))
+    }
+
+    /// Takes new pools, and weighs their members by how far they are trusted.
+    fn adopt(&mut self, pools: Vec<Pool>) {
+        let reweigh = |pool: Pool| Pool::new(&self.contigs, pool.members, |contig| self.weights[contig]);
+        self.pools = pools.into_par_iter().filter(|pool| pool.bases >= *KEEP).map(reweigh).collect();
+    }
+
+    /// Offers the longest free contigs to one another and to the pools.
+    fn grow(&mut self) {
+        let count = ((self.contigs.count() as f32 * *SEEDS) as usize).max(2000);
+        if *RELEASE < 1.0 {
+            let mut pools = std::mem::take(&mut self.pools);
+            for pool in &mut pools {
+                pool.members.retain(|&contig| self.seats[contig as usize].stray < *RELEASE && self.seats[contig as usize].confidence > *RELEASE_CONF);
+            }
+            self.adopt(pools);
+        }
+        let homes = pool::homes(&self.pools, self.contigs.count());
+        let free = (0..).zip(homes).take(self.seeds).filter(|(_, home)| *home == NOBODY).take(count);
+        let mut pools = std::mem::take(&mut self.pools);
+        pools.extend(free.map(|(contig, _)| Pool::of(&self.contigs, vec![contig])));
+        self.pools = merge::merge(&self.contigs, &self.embedding, pools);
+        self.pools.retain(|pool| pool.members.len() > 1 || pool.bases >= *KEEP);
+        self.merge();
+    }
+
+    fn merge(&mut self) {
+        let pools = merge::merge(&self.contigs, &self.embedding, std::mem::take(&mut self.pools));
+        self.adopt(pools);
+    }
+
+    fn split(&mut self) {
+        let pools = std::mem::take(&mut self.pools).into_par_iter().with_max_len(1);
+        self.adopt(pools.flat_map_iter(|pool| split::split(&self.contigs, pool)).collect());
+    }
+
+    fn reassign(&mut self) {
+        let targets = self.embedding.embed(self.pools.len(), |pool| self.pools[pool].point());
+        let shortlists = neighbours::nearest::<CANDIDATES>(&self.vectors, &targets);
+        assign::assign(&self.contigs, &self.pools, &self.weights, &shortlists, &mut self.seats);
+        (self.weights.par_iter_mut().zip(&self.seats).enumerate()).for_each(|(contig, (weight, seat))| {
+            *weight = self.contigs.weight(contig) * seat.confidence * (1.0 - *STRAY_TRUST * seat.stray);
+        });
+        self.pools = pool::gather(&self.contigs, self.seats.iter().map(Seat::label), &self.weights);
+        self.pools.retain(|pool| pool.bases >= *KEEP);
+    }
+
+    /// About `count` members of well-established pools, as many of each length as of any other.
+    fn witnesses(&self, count: usize) -> Vec<Member<'_>> {
+        let mut classes = [0; LENGTH_CLASSES];
+        self.contigs.lengths.iter().for_each(|&length| classes[length_class(length)] += 1);
+        let strides = classes.map(|contigs| 1 + contigs * LENGTH_CLASSES / count);
+        let mut members = Vec::new();
+        for pool in self.pools.iter().filter(|pool| pool.members.len() >= 4 && pool.bases > 200_000.0) {
+            for contig in pool.members.iter().map(|&contig| contig as usize) {
+                let (length, share) = (self.contigs.lengths[contig], self.weights[contig] / pool.weight);
+                if share < 0.5 && contig % strides[length_class(length)] == 0 {
+                    members.push(Member { contig: self.contigs.point(contig), bin: pool.point(), length, share });
+                }
+            }
+        }
+        members
+    }
+
+    fn refit_noise(&mut self) {
+        let count = (24_000 / self.contigs.depths.columns.max(1)).clamp(200, 3000);
+        self.contigs.noise = self.contigs.noise.refitted(&self.witnesses(count));
+    }
+
+    fn refit_metric(&mut self) {
+        self.contigs.shapes = metric::sharpened(&self.contigs, &self.witnesses(8000));
+        self.vectors = self.embedding.embed(self.contigs.count(), |contig| self.contigs.point(contig));
+        let pools = std::mem::take(&mut self.pools);
+        self.adopt(pools);
+    }
+}

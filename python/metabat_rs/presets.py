@@ -8,7 +8,7 @@ PRESETS = ("very-sensitive", "sensitive", "specific", "very-specific")
 DEFAULT_PRESET = "sensitive"
 MIN_CONTIG = {"pooled": 1000, "medoid": 2500}
 MIN_BIN_SIZE = 200_000
-MIN_CONFIDENCE = {"very-sensitive": 0.0, "sensitive": 0.8, "specific": 0.95, "very-specific": 0.995}
+MIN_CONFIDENCE = {"very-sensitive": 0.0, "sensitive": 0.7, "specific": 0.95, "very-specific": 0.995}
 """The pooled method leaves out the contigs that it is less sure of."""
 
 

@@ -6,10 +6,10 @@ use crate::random::Random;
 use crate::simd::{self, lanes};
 
 /// The tile of a product that stays in registers.
-const TILE_ROWS: usize = 4;
-const TILE_COLUMNS: usize = 16;
+pub const TILE_ROWS: usize = 4;
+pub const TILE_COLUMNS: usize = 16;
 /// Rows that one task multiplies.
-pub const BLOCK_ROWS: usize = 64;
+const BLOCK_ROWS: usize = 64;
 
 /// Row-major.
 #[derive(Clone, Debug, PartialEq)]
@@ -68,9 +68,25 @@ impl Matrix {
         result
     }
 
+    /// The dot products of `count` vectors with the rows. `fill` makes each vector just before it
+    /// is used, so they need never be held all at once.
+    pub fn project(&self, count: usize, fill: impl Fn(usize, &mut [f32]) + Sync) -> Self {
+        let packed = Packed::new(self);
+        let mut product = Self::zeros(count, packed.count);
+        let blocks = product.values.par_chunks_mut(BLOCK_ROWS * packed.count).enumerate();
+        blocks.for_each_init(Vec::new, |vectors, (block, products)| {
+            vectors.resize(products.len() / packed.count * self.columns, 0.0);
+            for (index, vector) in vectors.chunks_mut(self.columns).enumerate() {
+                fill(block * BLOCK_ROWS + index, vector);
+            }
+            packed.accumulate(vectors, products, packed.count);
+        });
+        product
+    }
+
     /// The dot product of each row with each row of `other`.
     pub fn dot_rows(&self, other: &Matrix) -> Self {
-        Packed::new(other).multiply(self.rows(), |index, row| row.copy_from_slice(self.row(index)))
+        other.project(self.rows(), |index, row| row.copy_from_slice(self.row(index)))
     }
 
     /// The sum of the rows' outer products.
@@ -131,10 +147,8 @@ impl Matrix {
         const ITERATIONS: usize = 4;
         let mut random = Random::new(0);
         let values = (0..count * self.columns).map(|_| random.unit() as f32 - 0.5).collect();
-        let packed = Packed::new(self);
-        (0..ITERATIONS).fold(Self { columns: self.columns, values }, |axes, _| {
-            packed.multiply(count, |index, row| row.copy_from_slice(axes.row(index))).orthonormal()
-        })
+        (0..ITERATIONS)
+            .fold(Self { columns: self.columns, values }, |axes, _| axes.dot_rows(self).orthonormal())
     }
 
     fn orthonormal(mut self) -> Self {
@@ -162,8 +176,8 @@ impl Matrix {
 
 /// A matrix's rows, interleaved so that many dot products with them run side by side.
 pub struct Packed {
-    pub count: usize,
-    pub length: usize,
+    count: usize,
+    length: usize,
     panels: Vec<[f32; TILE_COLUMNS]>,
 }
 
@@ -179,23 +193,22 @@ impl Packed {
         Self { count, length, panels }
     }
 
-    /// The dot products of `rows` vectors with the packed rows. `fill` makes each vector just
-    /// before it is used, so they need never be held all at once.
-    pub fn multiply(&self, rows: usize, fill: impl Fn(usize, &mut [f32]) + Sync) -> Matrix {
-        let mut product = Matrix::zeros(rows, self.count);
-        let blocks = product.values.par_chunks_mut((BLOCK_ROWS * self.count).max(1)).enumerate();
-        blocks.for_each_init(Vec::new, |vectors, (block, products)| {
-            vectors.resize(products.len() / self.count * self.length, 0.0);
-            for (index, vector) in vectors.chunks_mut(self.length).enumerate() {
-                fill(block * BLOCK_ROWS + index, vector);
+    /// The squared length of a lower triangular matrix times `vector`.
+    #[inline(always)]
+    pub fn squared_image(&self, vector: &[f32]) -> f32 {
+        let mut sum = 0.0;
+        for (band, panel) in self.panels.chunks(self.length).enumerate() {
+            let mut image = [0.0; TILE_COLUMNS];
+            for (lanes, &value) in panel.iter().zip(vector).take((band + 1) * TILE_COLUMNS) {
+                lanes::add_scaled(&mut image, lanes, value);
             }
-            self.accumulate(vectors, products, self.count);
-        });
-        product
+            sum += lanes::dot(&image, &image);
+        }
+        sum
     }
 
     /// Adds each vector's dot products with at least the first `wanted` packed rows to `products`.
-    pub fn accumulate(&self, vectors: &[f32], products: &mut [f32], wanted: usize) {
+    fn accumulate(&self, vectors: &[f32], products: &mut [f32], wanted: usize) {
         let (length, rows) = (self.length, vectors.len() / self.length);
         simd::dispatch(
             #[inline(always)]
@@ -215,8 +228,9 @@ impl Packed {
     }
 }
 
+/// The dot products of four vectors with the sixteen that `panel` interleaves.
 #[inline(always)]
-fn tile(vectors: [&[f32]; TILE_ROWS], panel: &[[f32; TILE_COLUMNS]]) -> [[f32; TILE_COLUMNS]; TILE_ROWS] {
+pub fn tile(vectors: [&[f32]; TILE_ROWS], panel: &[[f32; TILE_COLUMNS]]) -> [[f32; TILE_COLUMNS]; TILE_ROWS] {
     let [mut s0, mut s1, mut s2, mut s3] = [[0.0; TILE_COLUMNS]; TILE_ROWS];
     let [v0, v1, v2, v3] = vectors;
     for ((((lanes, a), b), c), d) in panel.iter().zip(v0).zip(v1).zip(v2).zip(v3) {

@@ -2,27 +2,29 @@
 
 use rayon::prelude::*;
 
-use super::evidence::{DepthFit, depth_fit, shape_misfit, shape_odds};
-use super::markers::Families;
+use super::evidence::{Point, depth_fit, shape_misfit, shape_odds};
+use super::habits::{Habits, Spread};
+use super::markers::{Copies, Families};
 use super::neighbours::NOBODY;
-use super::noise::{LENGTH_CLASSES, Noise, Rate, length_class};
-use super::pool::{Contigs, Pool};
-use crate::markers::MAX_FAMILIES;
+use super::noise::{Noise, length_class};
+use super::pool::{self, Contigs, Pool};
 use crate::simd::{self, lanes::ln};
+use crate::{Control, Result};
 
 knobs! {
-    A_SHAPE = 15.0;
-    A_NEUTRAL = 2.0;
-    A_PROFILE = 1.0;
-    A_FACTOR = 1.0;
-    A_PRIOR = 1.0;
-    A_NONE = -12.0;
-    A_MARKER = 1.0;
-    A_STRAYS = 1.0;
-    A_SOLO = 6.0;
-    A_OWN = 1.0;
-    A_POW = 0.2;
-    A_ORPHANS = 0.0;
+    /// The weight of composition for a contig of about 4 kb, and how it grows with the log of the noise.
+    SHAPE_WEIGHT = 16.0;
+    SHAPE_WEIGHT_SLOPE = 0.2;
+    /// The same once each pool's own spread is known.
+    SPREAD_WEIGHT = 1.15;
+    NEUTRAL_MISFIT = 2.0;
+    /// The odds of belonging to no pool.
+    NOWHERE = -12.0;
+    /// The odds that keep a contig in a pool of its own.
+    ALONE = -6.0;
+    /// A pool this far behind the best is no rival.
+    HOPELESS = 10.0;
+    SETTLED = 0.9999;
 }
 pub const CANDIDATES: usize = 8;
 
@@ -33,90 +35,46 @@ pub struct Seat {
     pub confidence: f32,
     /// The chance that its depth is a stray one.
     pub stray: f32,
-    /// How well it fits, whatever the rivals and the pool's habits.
-    pub fit: f32,
 }
 
 impl Seat {
-    pub const NONE: Self = Self { pool: NOBODY, confidence: 0.0, stray: 0.0, fit: 0.0 };
+    pub const NONE: Self = Self { pool: NOBODY, confidence: 0.0, stray: 0.0 };
 
     pub fn label(&self) -> Option<u32> {
         (self.pool != NOBODY).then_some(self.pool)
     }
 }
 
-/// What a pool expects of a contig of each length.
-struct Habits {
-    prior: [f32; LENGTH_CLASSES],
-    strays: [f32; LENGTH_CLASSES],
+/// One contig beside one pool.
+#[derive(Clone, Copy)]
+pub struct Comparison {
+    /// Of the difference.
+    noise: Noise,
+    misfit: f32,
+    weight: f32,
+    /// The price of the pool's mean being uncertain.
+    vagueness: f32,
 }
 
-impl Habits {
-    fn of(pool: &Pool, contigs: &Contigs, seats: &[Seat]) -> Self {
-        let (mut counts, mut strays) = ([0.0f32; LENGTH_CLASSES + 2], [Rate::default(); LENGTH_CLASSES]);
-        for &contig in &pool.members {
-            let class = length_class(contigs.lengths[contig as usize]);
-            counts[class + 1] += 1.0;
-            if seats[contig as usize].pool != NOBODY {
-                strays[class].observe(seats[contig as usize].stray, 1.0);
-            }
-        }
-        let spare = 0.3 + pool.bases / 1e6;
-        Self {
-            prior: std::array::from_fn(|class| {
-                ln(spare + 0.6 * counts[class + 1] + 0.2 * (counts[class] + counts[class + 2]))
-            }),
-            strays: std::array::from_fn(|class| strays[class].estimate(contigs.noise.strays[class]).min(*A_STRAYS)),
-        }
-    }
-}
-
-/// The odds that a contig with the noise `own` is of the pool, with its chance of being a stray.
-#[inline(always)]
-pub fn belonging(
-    contigs: &Contigs,
-    contig: usize,
-    own: &Noise,
-    pool: &Pool,
-    strays: f32,
-    floor: f32,
-) -> (f32, f32) {
-    let noise = own.plus(own, 1.0 / (own.shape * pool.weight));
-    let point = contigs.point(contig);
-    let trust = *A_SHAPE * (1.0 + *A_POW * ln(own.shape / 0.25)).max(0.4);
-    let shape = trust * (shape_odds(shape_misfit(point, pool.point(), &noise), *A_NEUTRAL) - *A_OWN * 0.5 * ln(noise.shape / own.shape));
-    if noise.samples == 0 || shape < floor {
-        return (shape, 0.0);
-    }
-    let depth: DepthFit = depth_fit(point, pool.point(), &noise);
-    let (ordinary, stray) = depth.factor_likelihoods(&noise);
-    let either = ordinary + strays * (stray - ordinary) + 1e-30;
-    (shape + *A_PROFILE * depth.profile_odds + *A_FACTOR * ln(either), strays * stray / either)
-}
-
-const DEPTH_CLASSES: usize = 12;
-
-/// How often contigs of each length and depth belong to no genome that can be binned.
-struct Orphans([[f32; DEPTH_CLASSES]; LENGTH_CLASSES]);
-
-impl Orphans {
-    fn class(contigs: &Contigs, contig: usize) -> (usize, usize) {
-        let depth = ((2.0 * contigs.total_depths[contig]) as u32).max(1).ilog2() as usize;
-        (length_class(contigs.lengths[contig]), depth.min(DEPTH_CLASSES - 1))
+impl Comparison {
+    #[inline(always)]
+    pub fn new(contig: Point, own: &Noise, mean: Point, pool_weight: f32) -> Self {
+        let share = 1.0 / (own.shape * pool_weight);
+        let noise = own.plus(own, share);
+        // A long contig's axes are far from independent, so composition counts for less there.
+        let weight = *SHAPE_WEIGHT * (1.0 + *SHAPE_WEIGHT_SLOPE * ln(4.0 * own.shape)).max(0.4);
+        Self { noise, misfit: shape_misfit(contig, mean, &noise), weight, vagueness: 0.5 * ln(1.0 + share) }
     }
 
-    fn count(contigs: &Contigs, homes: &[u32], seats: &[Seat]) -> Self {
-        let mut rates = [[Rate::default(); DEPTH_CLASSES]; LENGTH_CLASSES];
-        for (contig, (&home, seat)) in homes.iter().zip(seats).enumerate().filter(|(_, (_, seat))| seat.confidence > 0.0) {
-            let (length, depth) = Self::class(contigs, contig);
-            rates[length][depth].observe(if home == NOBODY { 1.0 } else { 0.0 }, seat.confidence);
-        }
-        Self(rates.map(|rates| rates.map(|rate| *A_NONE + *A_ORPHANS * ln(rate.estimate(0.02) / 0.02 + 0.2))))
+    #[inline(always)]
+    pub fn shape_odds(&self) -> f32 {
+        self.weight * (shape_odds(self.misfit, *NEUTRAL_MISFIT) - self.vagueness)
     }
 
-    fn odds(&self, contigs: &Contigs, contig: usize) -> f32 {
-        let (length, depth) = Self::class(contigs, contig);
-        self.0[length][depth]
+    /// With the chance that the contig's depth is a stray one.
+    #[inline(always)]
+    pub fn depth_odds(&self, contig: Point, mean: Point, strays: f32) -> (f32, f32) {
+        depth_fit(contig, mean, &self.noise).odds(&self.noise, strays)
     }
 }
 
@@ -127,112 +85,161 @@ struct Choice {
     stray: f32,
 }
 
+type Choices = [Choice; CANDIDATES];
+
+/// How thorough a pass is.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Care {
+    /// Contigs that were sure of a pool that is still their nearest stay there.
+    Quick,
+    /// Everything is weighed anew, and close calls with each pool's own spread.
+    Final,
+}
+
+struct Pass<'a> {
+    contigs: &'a Contigs,
+    pools: &'a [Pool],
+    weights: &'a [f32],
+    homes: Vec<u32>,
+    habits: Vec<Habits>,
+    spreads: Vec<Spread>,
+}
+
 /// `weights` are those that the pools were gathered with.
 pub fn assign(
     contigs: &Contigs,
-    pools: &[Pool],
-    weights: &[f32],
+    (pools, weights): (&[Pool], &[f32]),
     shortlists: &[[u32; CANDIDATES]],
     seats: &mut [Seat],
-) {
-    let habits: Vec<Habits> = pools.par_iter().map(|pool| Habits::of(pool, contigs, seats)).collect();
-    let mut homes = vec![NOBODY; contigs.count()];
-    let mut copies = vec![Copies::default(); pools.len()];
-    for (index, pool) in pools.iter().enumerate() {
-        for &contig in &pool.members {
-            homes[contig as usize] = index as u32;
-            copies[index].change(contigs.families[contig as usize], 1);
-        }
-    }
-    let orphans = Orphans::count(contigs, &homes, seats);
-    let weigh = |rest: &mut Pool, contig: usize| {
-        let (own, class, home) =
-            (contigs.noise(contig), length_class(contigs.lengths[contig]), homes[contig]);
-        let mut shortlist = shortlists[contig];
-        if home != NOBODY && !shortlist.contains(&home) {
-            shortlist[CANDIDATES - 1] = home;
-        }
-        simd::dispatch(
-            #[inline(always)]
-            || {
-                let mut choices = [Choice { pool: NOBODY, odds: -1e9, stray: 0.0 }; CANDIDATES];
-                for (choice, index) in choices.iter_mut().zip(shortlist).filter(|(_, index)| *index != NOBODY)
-                {
-                    let (mut pool, habits) = (&pools[index as usize], &habits[index as usize]);
-                    if index == home {
-                        if weights[contig] > 0.999 * pool.weight {
-                            *choice = Choice { pool: index, odds: orphans.odds(contigs, contig) + *A_SOLO, stray: 0.0 };
-                            continue;
-                        }
-                        rest.set_without(pool, contigs.point(contig), weights[contig]);
-                        pool = rest;
-                    }
-                    let (odds, stray) =
-                        belonging(contigs, contig, &own, pool, habits.strays[class], f32::MIN);
-                    *choice = Choice { pool: index, odds: odds + *A_PRIOR * habits.prior[class], stray };
-                }
-                choices
-            },
-        )
+    care: Care,
+    control: &Control,
+) -> Result<()> {
+    let measured = if care == Care::Final { pools } else { &[] };
+    let pass = Pass {
+        contigs,
+        pools,
+        weights,
+        homes: pool::homes(pools, contigs.count()),
+        habits: pools.par_iter().map(|pool| Habits::of(pool, contigs, seats)).collect(),
+        spreads: measured
+            .par_iter()
+            .map(|pool| control.check().map(|()| Spread::of(pool, contigs)))
+            .collect::<Result<_>>()?,
     };
-    // Contigs with markers choose in turn, or two copies of a gene would both give way.
-    let waiting: Vec<(usize, [Choice; CANDIDATES])> = (seats.par_iter_mut().enumerate().with_min_len(256))
-        .map_init(Pool::default, |rest, (contig, seat)| {
-            let choices = weigh(rest, contig);
-            *seat = choose(&choices, orphans.odds(contigs, contig));
-            (!contigs.families[contig].is_empty()).then_some((contig, choices))
-        })
-        .flatten_iter()
-        .collect();
-    for (contig, mut choices) in waiting {
-        let families = contigs.families[contig];
-        if let Some(copies) = copies.get_mut(homes[contig] as usize) {
-            copies.change(families, -1);
+    const BATCH: usize = 256;
+    let seat_batch = |(batch, seats): (usize, &mut [Seat])| {
+        control.check()?;
+        let (mut rest, mut with_markers) = (Pool::default(), Vec::new());
+        for (contig, seat) in (batch * BATCH..).zip(seats) {
+            let (home, has_markers) = (pass.homes[contig], !contigs.families[contig].is_empty());
+            if care == Care::Quick
+                && seat.confidence > *SETTLED
+                && shortlists[contig][0] == home
+                && !has_markers
+            {
+                seat.pool = home;
+                continue;
+            }
+            let choices = simd::dispatch(
+                #[inline(always)]
+                || pass.weigh(contig, shortlists[contig], &mut rest),
+            );
+            *seat = choose(&choices, *NOWHERE);
+            with_markers.extend(has_markers.then_some((contig, choices)));
         }
-        let favourite = seats[contig].pool;
-        let mut none = orphans.odds(contigs, contig);
-        for choice in choices.iter_mut().filter(|choice| choice.pool != NOBODY) {
-            let present = copies[choice.pool as usize].present;
-            let odds = *A_MARKER * Families::relevance(present.count(), pools[choice.pool as usize].bases) * families.odds(present);
-            choice.odds += odds;
-            if choice.pool == favourite {
-                none += odds.min(0.0);
+        Ok(with_markers)
+    };
+    let with_markers: Vec<_> =
+        seats.par_chunks_mut(BATCH).enumerate().map(seat_batch).collect::<Result<_>>()?;
+    pass.heed_markers(with_markers.into_iter().flatten(), seats);
+    Ok(())
+}
+
+impl Pass<'_> {
+    /// `rest` is room for the contig's own pool without the contig.
+    #[inline(always)]
+    fn weigh(&self, contig: usize, mut shortlist: [u32; CANDIDATES], rest: &mut Pool) -> Choices {
+        let (point, own, home) = (self.contigs.point(contig), self.contigs.noise(contig), self.homes[contig]);
+        let class = length_class(self.contigs.lengths[contig]);
+        let mut alone = false;
+        if let Some(pool) = self.pools.get(home as usize) {
+            let place = shortlist.iter().position(|&pool| pool == home).unwrap_or(CANDIDATES - 1);
+            shortlist[place] = home;
+            alone = self.weights[contig] > 0.999 * pool.weight;
+            if !alone {
+                rest.set_without(pool, point, self.weights[contig]);
             }
         }
-        seats[contig] = choose(&choices, none);
-        if let Some(copies) = copies.get_mut(seats[contig].pool as usize) {
-            copies.change(families, 1);
+        let pool = |index: u32| if index == home { &*rest } else { &self.pools[index as usize] };
+        // Depth is the dear part, so it is skipped where even a perfect match could not catch up.
+        let perfect = depth_fit(point, point, &own).odds(&own, 0.0).0;
+        let mut choices = [Choice { pool: NOBODY, odds: f32::MIN, stray: 0.0 }; CANDIDATES];
+        let mut comparisons = [None; CANDIDATES];
+        let mut best = *NOWHERE;
+        for (place, index) in shortlist.into_iter().enumerate().filter(|(_, index)| *index != NOBODY) {
+            if alone && index == home {
+                choices[place] = Choice { pool: index, odds: *ALONE, stray: 0.0 };
+                continue;
+            }
+            let (mean, habits) = (pool(index).point(), &self.habits[index as usize]);
+            let comparison = Comparison::new(point, &own, mean, pool(index).weight);
+            let known = comparison.shape_odds() + habits.log_counts[class];
+            if known + perfect > best - *HOPELESS || index == home {
+                let (depth, stray) = comparison.depth_odds(point, mean, habits.strays[class]);
+                (choices[place], comparisons[place]) =
+                    (Choice { pool: index, odds: known + depth, stray }, Some(comparison));
+                best = best.max(known + depth);
+            }
+        }
+        let is_close = |choice: &Choice| choice.odds > best - *HOPELESS;
+        if !self.spreads.is_empty() && choices.iter().filter(|choice| is_close(choice)).count() > 1 {
+            for (choice, comparison) in choices.iter_mut().zip(comparisons) {
+                let Some(mut comparison) = comparison.filter(|_| is_close(choice)) else {
+                    choice.odds -= if choice.pool == home && alone { 0.0 } else { *HOPELESS };
+                    continue;
+                };
+                let (plain, spread) = (comparison.shape_odds(), &self.spreads[choice.pool as usize]);
+                comparison.misfit *=
+                    spread.stretch(self.contigs, contig, pool(choice.pool).point(), choice.pool == home);
+                choice.odds += *SPREAD_WEIGHT * comparison.shape_odds() - plain;
+            }
+        }
+        choices
+    }
+
+    /// Contigs with markers choose in turn, longest first, or two copies of a gene would both give way.
+    fn heed_markers(&self, waiting: impl Iterator<Item = (usize, Choices)>, seats: &mut [Seat]) {
+        let count = |pool: &Pool| pool.contigs().map(|contig| self.contigs.families[contig]).collect();
+        let mut copies: Vec<Copies> = self.pools.par_iter().map(count).collect();
+        for (contig, mut choices) in waiting {
+            let families = self.contigs.families[contig];
+            if let Some(copies) = copies.get_mut(self.homes[contig] as usize) {
+                copies.change(families, -1);
+            }
+            let mut nowhere = *NOWHERE;
+            for choice in choices.iter_mut().filter(|choice| choice.pool != NOBODY) {
+                let (present, bases) =
+                    (copies[choice.pool as usize].present, self.pools[choice.pool as usize].bases);
+                let odds = Families::relevance(present.count(), bases) * families.odds(present);
+                choice.odds += odds;
+                // A clash may move a contig but not drop it: that would hide a mixed pool from the splitter.
+                if choice.pool == seats[contig].pool {
+                    nowhere += odds.min(0.0);
+                }
+            }
+            seats[contig] = choose(&choices, nowhere);
+            if let Some(copies) = copies.get_mut(seats[contig].pool as usize) {
+                copies.change(families, 1);
+            }
         }
     }
 }
 
-fn choose(choices: &[Choice; CANDIDATES], none: f32) -> Seat {
-    let nowhere = Choice { pool: NOBODY, odds: none, stray: 0.0 };
+fn choose(choices: &Choices, nowhere: f32) -> Seat {
+    let nowhere = Choice { pool: NOBODY, odds: nowhere, stray: 0.0 };
     let best =
         choices.iter().fold(nowhere, |best, &choice| if choice.odds > best.odds { choice } else { best });
-    let rivals =
-        choices.iter().map(|choice| choice.odds).chain([none]).filter(|odds| *odds > best.odds - 12.0);
-    let confidence = 1.0 / rivals.map(|odds| libm::expf(odds - best.odds)).sum::<f32>();
-    Seat { pool: best.pool, confidence, stray: best.stray, fit: best.odds }
-}
-
-#[derive(Clone)]
-struct Copies {
-    counts: [i32; MAX_FAMILIES],
-    present: Families,
-}
-
-impl Default for Copies {
-    fn default() -> Self {
-        Self { counts: [0; MAX_FAMILIES], present: Families::default() }
-    }
-}
-
-impl Copies {
-    fn change(&mut self, families: Families, by: i32) {
-        for family in families.each() {
-            self.counts[family] += by;
-            self.present.set(family, self.counts[family] > 0);
-        }
-    }
+    let gaps = choices.iter().chain([&nowhere]).map(|choice| best.odds - choice.odds);
+    let total: f32 = gaps.filter(|&gap| gap < *HOPELESS).map(|gap| libm::expf(-gap)).sum();
+    Seat { pool: best.pool, confidence: 1.0 / total, stray: best.stray }
 }

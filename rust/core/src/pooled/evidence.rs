@@ -109,25 +109,22 @@ pub fn depth_fit(a: Point, b: Point, noise: &Noise) -> DepthFit {
 }
 
 impl DepthFit {
-    /// The likelihood ratios to chance of an ordinary factor and of a stray one (a repeat, or a
-    /// stretch that only one strain has).
+    /// The log odds of one genome, and the chance that the factor is a stray one (a repeat, or a
+    /// stretch that only one strain has), where a share `strays` of contigs have such a factor.
     #[inline(always)]
-    pub fn factor_likelihoods(&self, noise: &Noise) -> (f32, f32) {
+    pub fn odds(&self, noise: &Noise, strays: f32) -> (f32, f32) {
+        if noise.samples == 0 {
+            return (0.0, 0.0);
+        }
         let squared = ln(self.ratio) * ln(self.ratio);
-        let density = |variance: f32| {
-            let closeness = 5.0 / (5.0 + squared / variance);
+        // Student's t with five degrees of freedom, over the density of a chance ratio.
+        let likelihood = |variance: f32| {
+            let closeness = 5.0 * variance / (5.0 * variance + squared);
             1.4 * closeness * closeness * closeness / variance.sqrt()
         };
         let variance = noise.factor + self.counting;
-        (density(variance), density(variance + *STRAY_SPREAD * *STRAY_SPREAD))
-    }
-
-    #[inline(always)]
-    pub fn factor_odds(&self, noise: &Noise, strays: f32) -> f32 {
-        if noise.samples == 0 {
-            return 0.0;
-        }
-        let (ordinary, stray) = self.factor_likelihoods(noise);
-        ln(ordinary + strays * (stray - ordinary) + 1e-30)
+        let stray = strays * likelihood(variance + *STRAY_SPREAD * *STRAY_SPREAD);
+        let either = (1.0 - strays) * likelihood(variance) + stray + 1e-30;
+        (self.profile_odds + ln(either), stray / either)
     }
 }

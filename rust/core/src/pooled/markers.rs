@@ -62,7 +62,8 @@ impl Families {
 
     /// From 0 to 1, in the domain where it is greater.
     pub fn completeness(self) -> f32 {
-        let share = |domain: usize| self.each().map(|family| model().families[family].weights[domain]).sum::<f32>();
+        let share =
+            |domain: usize| self.each().map(|family| model().families[family].weights[domain]).sum::<f32>();
         share(0).max(share(1))
     }
 
@@ -79,5 +80,31 @@ impl Families {
         let clashes = (shared - *TOLERATED * by_chance).max(0.0);
         // Markers sit in operons, so many absent clashes are far from independent.
         *COMPLEMENT * ln(1.0 + (by_chance - 2.0 * shared).max(0.0)) - *CLASH * clashes
+    }
+}
+
+/// How many of a pool's contigs carry each family.
+pub struct Copies {
+    counts: [i32; MAX_FAMILIES],
+    pub present: Families,
+}
+
+impl FromIterator<Families> for Copies {
+    fn from_iter<I: IntoIterator<Item = Families>>(contigs: I) -> Self {
+        let mut copies = Self { counts: [0; MAX_FAMILIES], present: Families::default() };
+        contigs
+            .into_iter()
+            .filter(|families| !families.is_empty())
+            .for_each(|families| copies.change(families, 1));
+        copies
+    }
+}
+
+impl Copies {
+    pub fn change(&mut self, families: Families, by: i32) {
+        for family in families.each() {
+            self.counts[family] += by;
+            self.present.set(family, self.counts[family] > 0);
+        }
     }
 }

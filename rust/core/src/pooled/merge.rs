@@ -4,17 +4,18 @@ use std::collections::BinaryHeap;
 
 use rayon::prelude::*;
 
+use super::embedding::Embedding;
 use super::evidence::{depth_fit, shape_misfit, shape_odds};
 use super::markers::Families;
-use super::neighbours::{Embedding, NOBODY, nearest};
+use super::neighbours::{NOBODY, nearest};
 use super::pool::{Contigs, Pool};
 use crate::simd::{self, lanes::ln};
+use crate::{Control, Result};
 
 knobs! {
     M_SHAPE = 10.0;
     M_NEUTRAL = 1.6;
     M_PROFILE = 0.7;
-    M_FACTOR = 1.0;
     M_STRAYS = 0.01;
     M_BIAS = 3.0;
     M_LENGTH = 1.0;
@@ -27,7 +28,9 @@ const NEIGHBOURS: usize = 12;
 /// The log odds that two pools are of one genome.
 pub fn kinship(contigs: &Contigs, a: &Pool, b: &Pool) -> f32 {
     let relevance = Families::relevance(a.families.count() + b.families.count(), a.bases + b.bases);
-    likeness(contigs, a, b) + relevance * a.families.odds(b.families) + *M_SAT * satellite(a, b).max(satellite(b, a))
+    likeness(contigs, a, b)
+        + relevance * a.families.odds(b.families)
+        + *M_SAT * satellite(a, b).max(satellite(b, a))
 }
 
 /// The same by composition and depth alone.
@@ -36,11 +39,12 @@ pub fn likeness(contigs: &Contigs, a: &Pool, b: &Pool) -> f32 {
         #[inline(always)]
         || {
             let (a, b) = if a.bases <= b.bases { (a, b) } else { (b, a) };
-            let noise = contigs.noise.at(a.bases.min(*M_CAP)).plus(&contigs.noise.at(b.bases.min(*M_CAP)), 1.0);
+            let noise =
+                contigs.noise.at(a.bases.min(*M_CAP)).plus(&contigs.noise.at(b.bases.min(*M_CAP)), 1.0);
             let depth = depth_fit(a.point(), b.point(), &noise);
             *M_SHAPE * shape_odds(shape_misfit(a.point(), b.point(), &noise), *M_NEUTRAL)
-                + *M_PROFILE * depth.profile_odds
-                + *M_FACTOR * depth.factor_odds(&noise, *M_STRAYS)
+                + depth.odds(&noise, *M_STRAYS).0
+                - (1.0 - *M_PROFILE) * depth.profile_odds
                 + *M_LENGTH * ln(0.3 / noise.shape)
                 + *M_BIAS
         },
@@ -69,10 +73,15 @@ fn offer(contigs: &Contigs, pools: &[Pool], pair: [u32; 2]) -> Option<Offer> {
     (odds > 0.0).then(|| Offer { odds: odds.to_bits(), pair, sizes: [a.members.len(), b.members.len()] })
 }
 
-pub fn merge(contigs: &Contigs, embedding: &Embedding, mut pools: Vec<Pool>) -> Vec<Pool> {
+pub fn merge(
+    contigs: &Contigs,
+    embedding: &Embedding,
+    mut pools: Vec<Pool>,
+    control: &Control,
+) -> Result<Vec<Pool>> {
     let vectors = embedding.embed(pools.len(), |pool| pools[pool].point());
     let mut pairs: Vec<[u32; 2]> = (0u32..)
-        .zip(nearest::<NEIGHBOURS>(&vectors, &vectors))
+        .zip(nearest::<NEIGHBOURS>(&vectors, &vectors, control)?)
         .flat_map(|(a, found)| {
             found.into_iter().filter(move |&b| b != a && b != NOBODY).map(move |b| [a.min(b), a.max(b)])
         })
@@ -89,6 +98,7 @@ pub fn merge(contigs: &Contigs, embedding: &Embedding, mut pools: Vec<Pool>) -> 
     let mut heir: Vec<u32> = (0..pools.len() as u32).collect();
     let mut reviewed: Vec<f32> = pools.iter().map(|pool| pool.weight).collect();
     while let Some(best) = offers.pop() {
+        control.check()?;
         let [a, b] = best.pair.map(|pool| resolve(&mut heir, pool));
         if a == b {
             continue;
@@ -118,7 +128,7 @@ pub fn merge(contigs: &Contigs, embedding: &Embedding, mut pools: Vec<Pool>) -> 
         partners[kept as usize].append(&mut fresh);
     }
     pools.retain(|pool| !pool.members.is_empty());
-    pools
+    Ok(pools)
 }
 
 fn resolve(heir: &mut [u32], mut pool: u32) -> u32 {

@@ -1,18 +1,19 @@
 //! Learns from the assembly itself which mixtures of codon words tell its genomes apart.
 
+use super::evidence::Point;
 use super::input::{Entry, Input};
 use super::noise::Member;
 use super::pool::Contigs;
 use crate::composition::codon_words::{CONTRAST_SCALE, FREQUENCY_SCALE, WORDS};
-use crate::matrix::{Matrix, Packed};
+use crate::matrix::Matrix;
 use crate::simd::lanes;
 
 knobs! {
-    AXES = 96.0;
     /// The share by which each word's variance is raised, to steady the inverse.
     RIDGE = 0.05;
     W_PRIOR = 300.0;
 }
+pub const AXES: usize = 96;
 /// Contigs that show how genomes differ.
 const EXAMPLES: usize = 2000;
 /// Past this length an example is as good as noiseless.
@@ -26,13 +27,14 @@ pub fn shapes(input: &Input, order: &[Entry], lengths: &[f32]) -> Matrix {
         row.iter_mut().zip(input.words(order[contig])).for_each(|(value, &word)| *value = f32::from(word));
     };
     let (examples, centre) = examples(lengths, WORDS, words);
-    let contrasts = Matrix { columns: WORDS, values: input.contrasts.iter().map(|&value| f32::from(value)).collect() };
+    let contrasts =
+        Matrix { columns: WORDS, values: input.contrasts.iter().map(|&value| f32::from(value)).collect() };
     // Counting noise stands in for the contrasts that a small assembly lacks.
     let counting = |word: usize| (centre[word] + 50.0) * CONTRAST_SCALE * CONTRAST_SCALE / FREQUENCY_SCALE;
-    let mut noise = covariance(&contrasts, *RIDGE, counting);
+    let mut noise = covariance(&contrasts, *RIDGE, *W_PRIOR, counting);
     let to_frequency = (FREQUENCY_SCALE / CONTRAST_SCALE).powi(2) / (UNIT_LENGTH / 3.0);
     noise.values.iter_mut().for_each(|value| *value *= to_frequency);
-    discriminants(&noise, &examples).multiply(order.len(), |contig, row| {
+    discriminants(&noise, &examples).project(order.len(), |contig, row| {
         words(contig, row);
         lanes::add_scaled(row, &centre, -1.0);
     })
@@ -40,38 +42,47 @@ pub fn shapes(input: &Input, order: &[Entry], lengths: &[f32]) -> Matrix {
 
 /// The same space, with the noise now measured around the pools' means, across contigs.
 pub fn sharpened(contigs: &Contigs, members: &[Member]) -> Matrix {
-    let axes = contigs.shapes.columns;
-    let residuals = Matrix::from_rows(members.len(), axes, |index, row| {
+    let residuals = Matrix::from_rows(members.len(), AXES, |index, row| {
         let member = &members[index];
-        row.copy_from_slice(member.contig.shape);
-        lanes::add_scaled(row, member.bin.shape, -1.0);
-        let expected = contigs.noise.at(member.length).shape * (1.0 - member.share);
-        // Half by its own size, so that no stranger has much say.
-        let scale = 1.0 / (0.5 * (expected + lanes::dot(row, row) / axes as f32)).sqrt();
-        row.iter_mut().for_each(|value| *value *= scale);
+        standardised(
+            member.contig,
+            member.bin,
+            contigs.noise.at(member.length).shape * (1.0 - member.share),
+            row,
+        );
     });
     let shape = |contig: usize, row: &mut [f32]| row.copy_from_slice(contigs.shapes.row(contig));
-    let (examples, _) = examples(&contigs.lengths, axes, shape);
-    discriminants(&covariance(&residuals, 0.0, |_| 1.0), &examples).multiply(contigs.count(), shape)
+    let (examples, _) = examples(&contigs.lengths, AXES, shape);
+    discriminants(&covariance(&residuals, 0.0, *W_PRIOR, |_| 1.0), &examples).project(contigs.count(), shape)
+}
+
+/// A contig's residual, scaled half by the variance `expected` and half by its own size, so that
+/// no stranger has much say.
+#[inline(always)]
+pub fn standardised(contig: Point, mean: Point, expected: f32, residual: &mut [f32]) {
+    residual.copy_from_slice(contig.shape);
+    lanes::add_scaled(residual, mean.shape, -1.0);
+    let scale = 1.0 / (0.5 * (expected + lanes::dot(residual, residual) / AXES as f32)).sqrt();
+    residual.iter_mut().for_each(|value| *value *= scale);
 }
 
 /// The covariance of `samples`, drawn towards the variances `assumed`.
-fn covariance(samples: &Matrix, ridge: f32, assumed: impl Fn(usize) -> f32) -> Matrix {
+pub fn covariance(samples: &Matrix, ridge: f32, prior: f32, assumed: impl Fn(usize) -> f32) -> Matrix {
     let mut sums = samples.scatter();
-    let count = samples.rows() as f32 + *W_PRIOR;
+    let count = samples.rows() as f32 + prior;
     for axis in 0..samples.columns {
         let row = sums.row_mut(axis);
-        row[axis] = row[axis] * (1.0 + ridge) + *W_PRIOR * assumed(axis);
+        row[axis] = row[axis] * (1.0 + ridge) + prior * assumed(axis);
         row.iter_mut().for_each(|value| *value /= count);
     }
     sums
 }
 
 /// The projection that whitens `noise` and keeps the axes along which `examples` vary most.
-fn discriminants(noise: &Matrix, examples: &Matrix) -> Packed {
+fn discriminants(noise: &Matrix, examples: &Matrix) -> Matrix {
     let whitener = noise.whitener();
     let spread = whitener.dot_rows(&whitener.dot_rows(&examples.scatter()));
-    Packed::new(&spread.leading_axes(*AXES as usize).dot_rows(&whitener.transposed()))
+    spread.leading_axes(AXES).dot_rows(&whitener.transposed())
 }
 
 /// Contigs spread evenly over the assembly, centred and scaled down by their noise; and their centre.

@@ -6,7 +6,9 @@
 #[macro_use]
 mod knobs;
 mod assign;
+mod embedding;
 mod evidence;
+mod habits;
 mod input;
 mod markers;
 mod merge;
@@ -42,7 +44,8 @@ pub fn cluster(input: &Input, chosen: &[i64], min_seed_length: i64, control: &Co
     let seeds = order.partition_point(|&entry| input.length(entry) >= min_seed_length);
     let (contigs, seats) = Search::new(Contigs::new(input, &order), seeds, control).run()?;
     let count = order.len();
-    let mut output = Output { clusters: vec![-1; count], confidence: vec![0.0; count], map: vec![0.0; 2 * count] };
+    let mut output =
+        Output { clusters: vec![-1; count], confidence: vec![0.0; count], map: vec![0.0; 2 * count] };
     for (index, (entry, seat)) in order.iter().zip(seats).enumerate() {
         let place = entry.place as usize;
         if let Some(pool) = seat.label() {

@@ -1,110 +1,184 @@
-//! Shortlists partners by plain distance on composition and depth together.
+//! Nearest neighbours: exact among a few thousand targets, and through k-means cells beyond that.
 
 use rayon::prelude::*;
 
-use super::evidence::Point;
-use super::pool::Contigs;
-use crate::matrix::{BLOCK_ROWS, Matrix, Packed};
+use crate::matrix::{Matrix, TILE_COLUMNS, TILE_ROWS, tile};
 use crate::simd::{self, lanes};
+use crate::{Control, Result};
 
-knobs! {
-    SEARCH_AXES = 40.0;
-    SEARCH_DEPTH = 2.5;
-    SEARCH_OFFSET = 0.7;
-}
-const DEPTH_AXES: usize = 16;
 pub const NOBODY: u32 = u32::MAX;
-
-/// Turns points into short vectors.
-pub struct Embedding {
-    depth_axes: Matrix,
-    centre: Vec<f32>,
+knobs! {
+    MAX_EXACT = 2048.0;
 }
-
-impl Embedding {
-    pub fn learn(contigs: &Contigs) -> Self {
-        let (columns, step) = (contigs.depths.columns, contigs.count().div_ceil(2000));
-        let mut logs = Matrix::from_rows(contigs.count() / step, columns, |index, row| {
-            row.iter_mut()
-                .zip(contigs.depths.row(index * step))
-                .for_each(|(log, &depth)| *log = log_depth(depth));
-        });
-        let (centre, samples) = (logs.centre(), contigs.noise.samples);
-        if samples == 0 {
-            return Self { depth_axes: logs, centre };
-        }
-        Self { depth_axes: logs.scatter().leading_axes(samples.min(DEPTH_AXES)), centre }
-    }
-
-    pub fn embed<'a>(&self, count: usize, point: impl Fn(usize) -> Point<'a> + Sync) -> Matrix {
-        let axes = *SEARCH_AXES as usize;
-        let depth_axes = self.depth_axes.rows();
-        Matrix::from_rows(count, axes + depth_axes, |index, row| {
-            let point = point(index);
-            row[..axes].copy_from_slice(&point.shape[..axes]);
-            let logs: Vec<f32> = point
-                .depth
-                .iter()
-                .zip(&self.centre)
-                .map(|(&depth, centre)| log_depth(depth) - centre)
-                .collect();
-            for axis in 0..depth_axes {
-                row[axes + axis] = *SEARCH_DEPTH * lanes::dot(&logs, self.depth_axes.row(axis));
-            }
-        })
-    }
-}
-
-#[inline(always)]
-fn log_depth(depth: f32) -> f32 {
-    lanes::ln(depth + *SEARCH_OFFSET)
-}
+const CELL_TARGETS: usize = 128;
+const PROBES: usize = 8;
+const MEAN_STEPS: usize = 2;
+/// Queries that visit the cells together, so that each cell has enough to fill its tiles.
+const QUERIES_PER_CELL: usize = 8;
+/// A key is the bits of a squared distance, of which the lowest give way to the target's number.
+const INDEX_BITS: u32 = 12;
+const INDEX_MASK: u32 = (1 << INDEX_BITS) - 1;
 
 /// For each query its `K` nearest targets, nearest first and padded with [`NOBODY`].
-pub fn nearest<const K: usize>(queries: &Matrix, targets: &Matrix) -> Vec<[u32; K]> {
-    let packed = Packed::new(targets);
-    let offsets: Vec<f32> =
-        (0..targets.rows()).map(|row| -0.5 * lanes::dot(targets.row(row), targets.row(row))).collect();
+pub fn nearest<const K: usize>(
+    queries: &Matrix,
+    targets: &Matrix,
+    control: &Control,
+) -> Result<Vec<[u32; K]>> {
+    let norms: Vec<f32> =
+        (0..targets.rows()).map(|row| lanes::dot(targets.row(row), targets.row(row))).collect();
+    let (cells, probes) = if targets.rows() <= *MAX_EXACT as usize {
+        (vec![(0..targets.rows() as u32).collect()], None)
+    } else {
+        let (centres, cells) = k_means(targets, control)?;
+        (cells, Some(nearest::<PROBES>(queries, &centres, control)?))
+    };
+    let batch = (cells.len() * QUERIES_PER_CELL).max(256);
     let mut found = vec![[NOBODY; K]; queries.rows()];
-    if offsets.is_empty() {
-        return found;
-    }
-    let blocks =
-        found.par_chunks_mut(BLOCK_ROWS).zip(queries.values.par_chunks(BLOCK_ROWS * queries.columns));
-    blocks.for_each_init(Vec::new, |closeness, (found, queries)| {
-        closeness.clear();
-        found.iter().for_each(|_| closeness.extend_from_slice(&offsets));
-        packed.accumulate(queries, closeness, packed.count);
-        simd::dispatch(
-            #[inline(always)]
-            || {
-                found
-                    .iter_mut()
-                    .zip(closeness.chunks(offsets.len()))
-                    .for_each(|(found, row)| *found = greatest(row))
-            },
-        );
-    });
-    found
+    found.par_chunks_mut(batch).enumerate().try_for_each(|(index, found)| {
+        let first = index * batch;
+        let mut visitors = vec![Vec::new(); cells.len()];
+        for query in first..first + found.len() {
+            let probed = probes.as_ref().map_or(&[0][..], |probes| &probes[query]);
+            probed
+                .iter()
+                .filter(|&&cell| cell != NOBODY)
+                .for_each(|&cell| visitors[cell as usize].push(query));
+        }
+        let mut best = vec![[u64::MAX; K]; found.len()];
+        let mut panel = vec![[0.0; TILE_COLUMNS]; queries.columns];
+        for (cell, visitors) in cells.iter().zip(visitors) {
+            control.check()?;
+            for group in visitors.chunks(TILE_COLUMNS) {
+                for (lane, &query) in group.iter().enumerate() {
+                    panel.iter_mut().zip(queries.row(query)).for_each(|(lanes, &value)| lanes[lane] = value);
+                }
+                for part in cell.chunks(1 << INDEX_BITS) {
+                    let keys = scan::<K>(&panel, targets, &norms, part);
+                    for (lane, &query) in group.iter().enumerate() {
+                        keep_best(&mut best[query - first], keys.iter().map(|keys| keys[lane]), part);
+                    }
+                }
+            }
+        }
+        found.iter_mut().zip(best).for_each(|(found, best)| *found = best.map(|key| key as u32));
+        Ok(())
+    })?;
+    Ok(found)
+}
+
+/// The `K` least keys of each query in `panel`, kept sorted without a branch on any one query.
+fn scan<const K: usize>(
+    panel: &[[f32; TILE_COLUMNS]],
+    targets: &Matrix,
+    norms: &[f32],
+    part: &[u32],
+) -> [[u32; TILE_COLUMNS]; K] {
+    simd::dispatch(
+        #[inline(always)]
+        || {
+            let mut own = [0.0; TILE_COLUMNS];
+            for lanes in panel {
+                (0..TILE_COLUMNS).for_each(|lane| own[lane] += lanes[lane] * lanes[lane]);
+            }
+            let mut least = [[u32::MAX; TILE_COLUMNS]; K];
+            for (first, rows) in (0..).step_by(TILE_ROWS).zip(part.chunks(TILE_ROWS)) {
+                let row = |index: usize| targets.row(rows[index.min(rows.len() - 1)] as usize);
+                let products = tile([row(0), row(1), row(2), row(3)], panel);
+                for ((index, &target), products) in (first..).zip(rows).zip(&products) {
+                    let mut keys = [0; TILE_COLUMNS];
+                    for lane in 0..TILE_COLUMNS {
+                        let distance = own[lane] + norms[target as usize] - 2.0 * products[lane];
+                        keys[lane] = distance.abs().to_bits() & !INDEX_MASK | index;
+                    }
+                    insert(&mut least, keys);
+                }
+            }
+            least
+        },
+    )
 }
 
 #[inline(always)]
-fn greatest<const K: usize>(values: &[f32]) -> [u32; K] {
-    let (mut best, mut indices) = ([f32::MIN; K], [NOBODY; K]);
-    for (block, values) in values.chunks(16).enumerate() {
-        if !values.iter().fold(false, |any, &value| any | (value > best[K - 1])) {
-            continue;
-        }
-        for (lane, &value) in values.iter().enumerate() {
-            if value > best[K - 1] {
-                let mut place = K - 1;
-                while place > 0 && best[place - 1] < value {
-                    (best[place], indices[place]) = (best[place - 1], indices[place - 1]);
-                    place -= 1;
-                }
-                (best[place], indices[place]) = (value, (block * 16 + lane) as u32);
-            }
+fn insert<const K: usize>(least: &mut [[u32; TILE_COLUMNS]; K], mut keys: [u32; TILE_COLUMNS]) {
+    for rank in least {
+        for lane in 0..TILE_COLUMNS {
+            (rank[lane], keys[lane]) = (rank[lane].min(keys[lane]), rank[lane].max(keys[lane]));
         }
     }
-    indices
+}
+
+/// Merges one cell's sorted keys into a query's best, which hold a distance above a target.
+fn keep_best<const K: usize>(best: &mut [u64; K], keys: impl Iterator<Item = u32>, part: &[u32]) {
+    for key in keys.take(part.len()) {
+        let mut key = u64::from(key & !INDEX_MASK) << 32 | u64::from(part[(key & INDEX_MASK) as usize]);
+        if key > best[K - 1] {
+            break;
+        }
+        best.iter_mut().for_each(|rank| (*rank, key) = (key.min(*rank), key.max(*rank)));
+    }
+}
+
+/// The cells' centres and their members.
+fn k_means(points: &Matrix, control: &Control) -> Result<(Matrix, Vec<Vec<u32>>)> {
+    let count = points.rows() / CELL_TARGETS;
+    let mut cells: Vec<Vec<u32>> = (0..count).map(|cell| vec![(cell * CELL_TARGETS) as u32]).collect();
+    let means = |cells: &[Vec<u32>]| {
+        Matrix::from_rows(cells.len(), points.columns, |cell, mean| {
+            let share = 1.0 / cells[cell].len() as f32;
+            cells[cell].iter().for_each(|&point| lanes::add_scaled(mean, points.row(point as usize), share));
+        })
+    };
+    for _ in 0..MEAN_STEPS {
+        let homes = nearest::<1>(points, &means(&cells), control)?;
+        cells.iter_mut().for_each(Vec::clear);
+        (0..).zip(homes).for_each(|(point, [home])| cells[home as usize].push(point));
+        cells.retain(|cell| !cell.is_empty());
+    }
+    Ok((means(&cells), cells))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::random::Random;
+
+    /// The share of the five truly nearest that is found, on points around 40 centres.
+    fn recall(targets: usize) -> f32 {
+        let draw = |count: usize, seed: u64| {
+            let mut random = Random::new(seed);
+            let value = |index: usize| {
+                let centre = Random::new((index / 12 % 40 * 12 + index % 12) as u64).unit();
+                (4.0 * centre + random.unit()) as f32
+            };
+            Matrix { columns: 12, values: (0..count * 12).map(value).collect() }
+        };
+        let (queries, targets) = (draw(100, 1), draw(targets, 2));
+        let found = nearest::<5>(&queries, &targets, &Control::default()).unwrap();
+        let hits = found.iter().enumerate().map(|(query, found)| {
+            let distance =
+                |target: u32| lanes::squared_distance(queries.row(query), targets.row(target as usize));
+            let mut all: Vec<u32> = (0..targets.rows() as u32).collect();
+            all.sort_by(|&a, &b| distance(a).total_cmp(&distance(b)));
+            found.iter().filter(|&&target| distance(target) <= 1.002 * distance(all[4])).count()
+        });
+        hits.sum::<usize>() as f32 / 500.0
+    }
+
+    #[test]
+    fn few_targets_are_searched_exactly() {
+        assert_eq!(recall(333), 1.0);
+    }
+
+    #[test]
+    fn cells_lose_little() {
+        assert!(recall(6000) > 0.99);
+    }
+
+    #[test]
+    fn missing_neighbours_are_padded() {
+        let one = Matrix { columns: 2, values: vec![1.0, 2.0] };
+        assert_eq!(nearest::<2>(&one, &one, &Control::default()).unwrap(), [[0, NOBODY]]);
+        assert_eq!(nearest::<2>(&one, &Matrix::zeros(0, 2), &Control::default()).unwrap(), [[NOBODY; 2]]);
+    }
 }

@@ -135,10 +135,7 @@ impl NoiseModel {
                 continue;
             }
             let fit = depth_fit(member.contig, member.bin, &noise);
-            let (ordinary, stray) = fit.factor_likelihoods(&noise);
-            let (ordinary, stray) =
-                (ordinary * (1.0 - self.strays[class]), stray * self.strays[class] + 1e-30);
-            let stray = stray / (stray + ordinary);
+            let (_, stray) = fit.odds(&noise, self.strays[class]);
             strays[class].observe(stray, 1.0);
             let variance = noise.factor + fit.counting;
             let squared = ln(fit.ratio) * ln(fit.ratio) / variance;

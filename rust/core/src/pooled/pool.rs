@@ -9,7 +9,7 @@ use super::metric;
 use super::neighbours::NOBODY;
 use super::noise::{Noise, NoiseModel};
 use crate::matrix::Matrix;
-use crate::simd::lanes;
+use crate::simd::{self, lanes};
 
 /// Longest first.
 pub struct Contigs {
@@ -27,9 +27,13 @@ impl Contigs {
         Self {
             shapes: metric::shapes(input, order, &lengths),
             lengths,
-            depths: Matrix::from_rows(order.len(), input.samples.next_multiple_of(lanes::LANES), |index, row| {
-                row[..input.samples].copy_from_slice(input.depth(order[index]));
-            }),
+            depths: Matrix::from_rows(
+                order.len(),
+                input.samples.next_multiple_of(lanes::LANES),
+                |index, row| {
+                    row[..input.samples].copy_from_slice(input.depth(order[index]));
+                },
+            ),
             total_depths: order.par_iter().map(|&entry| input.depth(entry).iter().sum()).collect(),
             families: order.par_iter().map(|&entry| input.families(entry)).collect(),
             noise: NoiseModel::new(input.samples),
@@ -77,13 +81,18 @@ impl Pool {
     pub fn new(contigs: &Contigs, members: Vec<u32>, weight: impl Fn(usize) -> f32) -> Self {
         let (shape, depth) = (vec![0.0; contigs.shapes.columns], vec![0.0; contigs.depths.columns]);
         let mut pool = Self { shape, depth, ..Self::default() };
-        for contig in members.iter().map(|&contig| contig as usize) {
-            let (point, weight) = (contigs.point(contig), weight(contig));
-            pool.add(point, weight);
-            pool.weight += weight;
-            pool.bases += contigs.lengths[contig];
-            pool.families = pool.families.with(contigs.families[contig]);
-        }
+        simd::dispatch(
+            #[inline(always)]
+            || {
+                for contig in members.iter().map(|&contig| contig as usize) {
+                    let weight = weight(contig);
+                    pool.add(contigs.point(contig), weight);
+                    pool.weight += weight;
+                    pool.bases += contigs.lengths[contig];
+                    pool.families = pool.families.with(contigs.families[contig]);
+                }
+            },
+        );
         pool.scale(1.0 / pool.weight.max(f32::MIN_POSITIVE));
         Self { members, ..pool }
     }
@@ -95,6 +104,10 @@ impl Pool {
     #[inline(always)]
     pub fn point(&self) -> Point<'_> {
         Point { shape: &self.shape, depth: &self.depth, total_depth: self.total_depth }
+    }
+
+    pub fn contigs(&self) -> impl Iterator<Item = usize> {
+        self.members.iter().map(|&contig| contig as usize)
     }
 
     pub fn absorb(&mut self, mut other: Pool) {

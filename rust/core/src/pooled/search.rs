@@ -2,8 +2,9 @@
 
 use rayon::prelude::*;
 
-use super::assign::{self, CANDIDATES, Seat};
-use super::neighbours::{self, Embedding, NOBODY};
+use super::assign::{self, CANDIDATES, Care, Seat};
+use super::embedding::Embedding;
+use super::neighbours::{self, NOBODY};
 use super::noise::{LENGTH_CLASSES, Member, length_class};
 use super::pool::{self, Contigs, Pool};
 use super::{merge, metric, split, verdict};
@@ -13,11 +14,6 @@ use crate::{Control, Result};
 knobs! {
     SEEDS = 0.15;
     KEEP = 20000.0;
-    RELEASE = 0.5;
-    RELEASE_CONF = 0.0;
-    D_FAM = 30.0;
-    D_TRUST = 0.5;
-    D_MIN = 0.0;
     DEBUG = 0.0;
     STRAY_TRUST = 0.9;
 }
@@ -52,80 +48,83 @@ impl<'a> Search<'a> {
     }
 
     pub fn run(mut self) -> Result<(Contigs, Vec<Seat>)> {
-        let plan = std::env::var("PLAN").unwrap_or("gfafwsagfafwsagfsamaa".into());
+        let plan = std::env::var("PLAN").unwrap_or("gfafwsagfafwsagfsamao".into());
         self.control.begin("clustering", plan.len() as u64);
         for step in plan.chars() {
             let started = std::time::Instant::now();
             match step {
-                'g' => self.grow(),
+                'g' => self.grow()?,
                 'f' => self.refit_noise(),
                 'w' => self.refit_metric(),
-                'a' => self.reassign(),
-                's' => self.split(),
-                'd' => self.pools.retain(|pool| pool.families.count() >= *D_FAM || pool.bases < *D_MIN || verdict::trust(&self.contigs, pool, &self.seats) > *D_TRUST),
-                _ => self.merge(),
+                'a' => self.reassign(Care::Quick)?,
+                'o' => self.reassign(Care::Final)?,
+                's' => self.split()?,
+                _ => self.merge()?,
             }
             if *DEBUG > 0.0 {
                 eprint!("{step}:{}/{}ms ", self.pools.len(), started.elapsed().as_millis());
             }
             self.control.advance(1)?;
         }
-        let mut seats = vec![Seat::NONE; self.seats.len()];
-        let pools = self.pools.into_iter().flat_map(|pool| verdict::isolate_whole_genome(&self.contigs, pool));
-        for (label, pool) in (0..).zip(pools) {
-            let trust = verdict::trust(&self.contigs, &pool, &self.seats);
-            for contig in pool.members.into_iter().map(|contig| contig as usize) {
-                seats[contig] = Seat { pool: label, confidence: self.seats[contig].confidence.min(trust), ..Seat::NONE };
-            }
-        }
-        self.seats = seats;
-        Ok((self.contigs, self.seats))
+        let seats = verdict::final_seats(&self.contigs, self.pools, &self.seats);
+        Ok((self.contigs, seats))
     }
 
     /// Takes new pools, and weighs their members by how far they are trusted.
     fn adopt(&mut self, pools: Vec<Pool>) {
         let reweigh = |pool: Pool| Pool::new(&self.contigs, pool.members, |contig| self.weights[contig]);
-        self.pools = pools.into_par_iter().filter(|pool| pool.bases >= *KEEP).map(reweigh).collect();
+        self.pools = pools.into_par_iter().map(reweigh).filter(|pool| pool.bases >= *KEEP).collect();
     }
 
-    /// Offers the longest free contigs to one another and to the pools.
-    fn grow(&mut self) {
+    /// Offers the longest free contigs to one another and to the pools. Those with a stray depth
+    /// are freed first, since a scarce genome can hide among the strays of a common relative.
+    fn grow(&mut self) -> Result<()> {
+        let mut pools = std::mem::take(&mut self.pools);
+        pools
+            .iter_mut()
+            .for_each(|pool| pool.members.retain(|&contig| self.seats[contig as usize].stray < 0.5));
+        self.adopt(pools);
         let count = ((self.contigs.count() as f32 * *SEEDS) as usize).max(2000);
-        if *RELEASE < 1.0 {
-            let mut pools = std::mem::take(&mut self.pools);
-            for pool in &mut pools {
-                pool.members.retain(|&contig| self.seats[contig as usize].stray < *RELEASE && self.seats[contig as usize].confidence > *RELEASE_CONF);
-            }
-            self.adopt(pools);
-        }
         let homes = pool::homes(&self.pools, self.contigs.count());
         let free = (0..).zip(homes).take(self.seeds).filter(|(_, home)| *home == NOBODY).take(count);
         let mut pools = std::mem::take(&mut self.pools);
         pools.extend(free.map(|(contig, _)| Pool::of(&self.contigs, vec![contig])));
-        self.pools = merge::merge(&self.contigs, &self.embedding, pools);
+        self.pools = merge::merge(&self.contigs, &self.embedding, pools, self.control)?;
         self.pools.retain(|pool| pool.members.len() > 1 || pool.bases >= *KEEP);
-        self.merge();
+        self.merge()
     }
 
-    fn merge(&mut self) {
-        let pools = merge::merge(&self.contigs, &self.embedding, std::mem::take(&mut self.pools));
+    fn merge(&mut self) -> Result<()> {
+        let pools =
+            merge::merge(&self.contigs, &self.embedding, std::mem::take(&mut self.pools), self.control)?;
         self.adopt(pools);
+        Ok(())
     }
 
-    fn split(&mut self) {
+    fn split(&mut self) -> Result<()> {
         let pools = std::mem::take(&mut self.pools).into_par_iter().with_max_len(1);
-        self.adopt(pools.flat_map_iter(|pool| split::split(&self.contigs, pool)).collect());
+        let parts = pools.map(|pool| self.control.check().map(|()| split::split(&self.contigs, pool)));
+        self.adopt(parts.collect::<Result<Vec<_>>>()?.concat());
+        Ok(())
     }
 
-    fn reassign(&mut self) {
+    fn reassign(&mut self, care: Care) -> Result<()> {
         let targets = self.embedding.embed(self.pools.len(), |pool| self.pools[pool].point());
-        let shortlists = neighbours::nearest::<CANDIDATES>(&self.vectors, &targets);
-        assign::assign(&self.contigs, &self.pools, &self.weights, &shortlists, &mut self.seats);
+        let shortlists = neighbours::nearest::<CANDIDATES>(&self.vectors, &targets, self.control)?;
+        assign::assign(
+            &self.contigs,
+            (&self.pools, &self.weights),
+            &shortlists,
+            &mut self.seats,
+            care,
+            self.control,
+        )?;
         (self.weights.par_iter_mut().zip(&self.seats).enumerate()).for_each(|(contig, (weight, seat))| {
             *weight = self.contigs.weight(contig) * seat.confidence * (1.0 - *STRAY_TRUST * seat.stray);
         });
         self.pools = pool::gather(&self.contigs, self.seats.iter().map(Seat::label), &self.weights);
         self.pools.retain(|pool| pool.bases >= *KEEP);
+        Ok(())
     }
 
     /// About `count` members of well-established pools, as many of each length as of any other.
@@ -138,7 +137,12 @@ impl<'a> Search<'a> {
             for contig in pool.members.iter().map(|&contig| contig as usize) {
                 let (length, share) = (self.contigs.lengths[contig], self.weights[contig] / pool.weight);
                 if share < 0.5 && contig % strides[length_class(length)] == 0 {
-                    members.push(Member { contig: self.contigs.point(contig), bin: pool.point(), length, share });
+                    members.push(Member {
+                        contig: self.contigs.point(contig),
+                        bin: pool.point(),
+                        length,
+                        share,
+                    });
                 }
             }
         }

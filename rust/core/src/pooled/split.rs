@@ -1,6 +1,6 @@
 //! Cuts a pool in two wherever the halves would not have been merged.
 
-use super::assign::belonging;
+use super::assign::Comparison;
 use super::markers::Families;
 use super::merge::kinship;
 use super::noise::length_class;
@@ -49,7 +49,9 @@ fn voters(contigs: &Contigs, members: &[u32]) -> Vec<u32> {
     let (longest, mut bearers) = (*S_VOTERS as usize, 0..2 * *S_VOTERS as usize);
     let stride = members.len() / longest + 1;
     let mut votes = |&(rank, &contig): &(usize, &u32)| {
-        rank < longest || rank % stride == 0 || !contigs.families[contig as usize].is_empty() && bearers.next().is_some()
+        rank < longest
+            || rank % stride == 0
+            || !contigs.families[contig as usize].is_empty() && bearers.next().is_some()
     };
     members.iter().enumerate().filter(&mut votes).map(|(_, &contig)| contig).collect()
 }
@@ -83,16 +85,16 @@ fn fit(contigs: &Contigs, contig: usize, pool: &Pool) -> f32 {
     let strays = contigs.noise.strays[length_class(contigs.lengths[contig])];
     simd::dispatch(
         #[inline(always)]
-        || belonging(contigs, contig, &contigs.noise(contig), pool, strays, f32::MIN).0,
+        || {
+            let point = contigs.point(contig);
+            let comparison = Comparison::new(point, &contigs.noise(contig), pool.point(), f32::INFINITY);
+            comparison.shape_odds() + comparison.depth_odds(point, pool.point(), strays).0
+        },
     )
 }
 
 /// Gives each member to the likelier half; the surest go first and claim their markers.
 fn divide(contigs: &Contigs, members: &[u32], halves: &[Pool; 2]) -> Option<[Pool; 2]> {
-    let halves = halves.clone().map(|mut half| {
-        half.weight = 1e9;
-        half
-    });
     let leaning =
         |contig: u32| fit(contigs, contig as usize, &halves[1]) - fit(contigs, contig as usize, &halves[0]);
     let mut leanings: Vec<(f32, u32)> = members.iter().map(|&contig| (leaning(contig), contig)).collect();

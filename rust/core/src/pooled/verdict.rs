@@ -19,12 +19,30 @@ knobs! {
 /// The trust in a pool that is just at a limit.
 const TRUST_AT_LIMIT: f32 = 0.7;
 
+/// Each contig's pool, with a confidence that is no greater than the trust in that pool.
+pub fn final_seats(contigs: &Contigs, pools: Vec<Pool>, seats: &[Seat]) -> Vec<Seat> {
+    let mut judged = vec![Seat::NONE; seats.len()];
+    for (label, pool) in (0..).zip(pools) {
+        if is_whole_genome(contigs, &pool) {
+            judged[pool.members[0] as usize] = Seat { pool: label, confidence: 1.0, ..Seat::NONE };
+            continue;
+        }
+        let trust = trust(contigs, &pool, seats);
+        for contig in pool.contigs() {
+            judged[contig] =
+                Seat { pool: label, confidence: seats[contig].confidence.min(trust), ..Seat::NONE };
+        }
+    }
+    judged
+}
+
 /// The chance that a pool is one genome. Relatives that cannot be told apart, and heaps of islands
 /// from many genomes, are both unsure of their members.
-pub fn trust(contigs: &Contigs, pool: &Pool, seats: &[Seat]) -> f32 {
-    let members = || pool.members.iter().map(|&contig| contig as usize);
-    let doubt = members().map(|contig| (1.0 - seats[contig].confidence) * contigs.lengths[contig]).sum::<f32>() / pool.bases;
-    let copies: f32 = members().map(|contig| contigs.families[contig].count()).sum();
+fn trust(contigs: &Contigs, pool: &Pool, seats: &[Seat]) -> f32 {
+    let doubt =
+        pool.contigs().map(|contig| (1.0 - seats[contig].confidence) * contigs.lengths[contig]).sum::<f32>()
+            / pool.bases;
+    let copies: f32 = pool.contigs().map(|contig| contigs.families[contig].count()).sum();
     let repeated = (copies - pool.families.count()) / pool.families.count().max(50.0);
     let substance = (pool.families.count() / 40.0 + pool.bases / 4e6).min(1.0);
     let excess = (doubt / (*SCRAP_DOUBT + substance * (*GENOME_DOUBT - *SCRAP_DOUBT)))
@@ -32,17 +50,10 @@ pub fn trust(contigs: &Contigs, pool: &Pool, seats: &[Seat]) -> f32 {
     1.0 / (1.0 + (1.0 / TRUST_AT_LIMIT - 1.0) * excess * excess * excess)
 }
 
-/// Leaves a complete genome in one contig alone, unless much more of that genome is at hand.
-pub fn isolate_whole_genome(contigs: &Contigs, pool: Pool) -> Vec<Pool> {
-    let longest = pool.members[0];
-    if contigs.families[longest as usize].completeness() < *WHOLE {
-        return vec![pool];
-    }
-    let length = |contig: &u32| contigs.lengths[*contig as usize];
-    let replicons = pool.members.partition_point(|contig| length(contig) >= *REPLICON);
-    let replicon_bases: f32 = pool.members[..replicons].iter().map(length).sum();
-    if length(&longest) < *ALONE * replicon_bases {
-        return vec![pool];
-    }
-    vec![Pool::of(contigs, vec![longest])]
+/// Whether the pool's longest contig is a complete genome, which then stays alone.
+fn is_whole_genome(contigs: &Contigs, pool: &Pool) -> bool {
+    let longest = pool.members[0] as usize;
+    let lengths = pool.contigs().map(|contig| contigs.lengths[contig]);
+    let replicons: f32 = lengths.take_while(|&length| length >= *REPLICON).sum();
+    contigs.families[longest].completeness() >= *WHOLE && contigs.lengths[longest] >= *ALONE * replicons
 }

@@ -55,7 +55,7 @@ def write_depth_table(
 # Depth from alignments
 def read_alignments(
     job: Job,
-    inputs: Sequence[tuple[str, object, list[str]]],
+    inputs: Sequence[tuple[str, object, list[str], list[str]]],
     assembly: Assembly | None,
     rules: DepthRules,
     scratch: StrPath,

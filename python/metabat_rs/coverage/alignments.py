@@ -43,11 +43,11 @@ def read_alignments(
         scratch = Path(folder).absolute()
         if assembly is not None and any(file.format is Format.CRAM for file in files):
             _write_reference(assembly, scratch / "reference.fa", threads)
-        inputs = [(file.name, file.content, _decoder(file, scratch, assembly, rules)) for file in files]
+        inputs = [(file.name, file.content, *_decoders(file, scratch, assembly)) for file in files]
         with Job(threads) as job:
             fields = _core.read_alignments(job, inputs, assembly, rules, scratch)
     for file in files:
-        _check_ending(file)
+        file.check_ending()
     samples = []
     for file, (reads, mapped, kept, untagged, rejected) in zip(files, fields.pop("counts"), strict=True):
         name = "stdin" if file.name == "standard input" else PurePath(file.name).name
@@ -60,13 +60,14 @@ def read_alignments(
     return Coverage(samples=samples, missing=np.zeros(len(fields["contigs"]), np.bool_), **fields)
 
 
-def _decoder(file: Sniffed, scratch: Path, assembly: Assembly | None, rules: DepthRules) -> list[str]:
+def _decoders(file: Sniffed, scratch: Path, assembly: Assembly | None) -> tuple[list[str], list[str]]:
+    """The command that turns the file into BAM, and one that does so without the base qualities."""
     if file.format is Format.BAM:
-        return []
+        return [], []
     if file.format is not Format.CRAM:
-        return [*_DECODER, str(scratch), "", ""]
-    fields = _CRAM_FIELDS | (_CRAM_QUALITIES if rules.long_reads else 0)
-    return [*_DECODER, str(scratch), "" if assembly is None else "reference.fa", hex(fields)]
+        return [*_DECODER, str(scratch), "", ""], []
+    command = [*_DECODER, str(scratch), "" if assembly is None else "reference.fa"]
+    return [*command, hex(_CRAM_FIELDS | _CRAM_QUALITIES)], [*command, hex(_CRAM_FIELDS)]
 
 
 def _write_reference(assembly: Assembly, path: Path, threads: int | None) -> None:
@@ -82,13 +83,6 @@ def _write_reference(assembly: Assembly, path: Path, threads: int | None) -> Non
                 offset += len(name.encode()) + 2
                 index.write(f"{name}\t{length}\t{offset}\t{length}\t{length + 1}\n")
                 offset += length + 1
-
-
-def _check_ending(file: Sniffed) -> None:
-    if file.ending.error:
-        raise InputError(f"{file.name}: {file.ending.error.strerror}")
-    if file.format is Format.SAM and file.ending.last_byte != b"\n":
-        raise InputError(f"{file.name}: looks truncated: its last line has no line end")
 
 
 def report_counts(name: str, reads: int, mapped: int, kept: int, rejected: list[int]) -> None:

@@ -10,44 +10,56 @@ import os
 import re
 import sys
 import tempfile
+from itertools import islice
 
 # What htslib says, and the cause for the user. It only warns of the first three, and carries on.
 _CAUSES = {
-    r"unrecognized reference name (\S+);": "a record names the contig {}, which is not in the header",
+    r'unrecognized reference name "?(\S+?)"?;': "a record names the contig {}, which is not in the header",
     r"EOF marker": "truncated: the end-of-file marker is missing",
     r"@SQ length mismatch for ref (\S+),": "contig {} has another length in the assembly than in this file",
     r"MD5 checksum reference mismatch at (\S+)": "the assembly differs from the CRAM's reference at {}",
     r"Unable to fetch reference (\S+)": "cannot decode {} without the assembly that has it (see --contigs)",
     r"no SQ lines": "no contigs (@SQ lines) are listed, so the header was lost",
 }
+_WORTH_READING = re.compile("|".join([r"^\[E::", "Parse error", *_CAUSES]))
 
 
-def decode(scratch: str, reference: str, fields: str, threads: str) -> str | None:
-    """Return what went wrong, if anything."""
+def decode(scratch: str, reference: str, cram_fields: str, threads: str) -> str | None:
+    """Return what went wrong, if anything. `cram_fields` is empty for SAM."""
     # With these two set, htslib looks for a missing reference here and never online.
     os.environ["REF_PATH"] = os.environ["REF_CACHE"] = "./no-references/%s"
     os.chdir(scratch)
     tempfile.tempdir = scratch
+    extra_threads = ["-@", str(int(threads) - 1)]
+    if cram_fields:
+        options = ["--input-fmt-option", f"required_fields={cram_fields}", *extra_threads]
+        return _view("/dev/stdout", *options, *(["-T", reference] if reference else []))
+    # Only on one thread does htslib tell at which line SAM is broken, and a pipe has no second try.
+    if threads == "1" or not sys.stdin.seekable():
+        return _view("/dev/stdout")
+    again = os.dup(0)
+    if problem := _view("/dev/stdout", *extra_threads):
+        os.lseek(again, 0, os.SEEK_SET)
+        os.dup2(again, 0)
+        return _view(os.devnull) or problem
+    return None
+
+
+def _view(target: str, *options: str) -> str | None:
     import pysam
 
-    arguments = ["-u", "--no-PG", "-@", str(int(threads) - 1), "-o", "/dev/stdout"]
-    arguments += ["-T", reference] if reference else []
-    arguments += ["--input-fmt-option", f"required_fields={fields}"] if fields else []
     failure = ""
     with tempfile.TemporaryFile("w+", errors="replace") as log:
         standard_error = os.dup(2)
         os.dup2(log.fileno(), 2)
         try:
-            pysam.view(*arguments, "-", catch_stdout=False)
+            pysam.view("-u", "--no-PG", "-o", target, *options, "-", catch_stdout=False)
         except pysam.SamtoolsError as error:
             failure = str(error.value).rpartition("stderr=")[2].strip().partition("\n")[0] or "no cause given"
         finally:
             os.dup2(standard_error, 2)
         log.seek(0)
-        complaints = "".join(
-            line for line in log if re.search(r"^\[E::|Parse error|" + "|".join(_CAUSES), line)
-        )
-    return _explain(complaints, failure)
+        return _explain("".join(islice(filter(_WORTH_READING.search, log), 100)), failure)
 
 
 def _explain(complaints: str, failure: str) -> str | None:

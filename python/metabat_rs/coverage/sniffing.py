@@ -24,6 +24,7 @@ log = logging.getLogger(__name__)
 
 _STANDARD_INPUT = Path("/dev/stdin")
 _HEAD_BYTES = 1 << 16
+_TAIL_BYTES = 38
 _PIPE_BYTES = 1 << 20
 _BGZF = b"\x1f\x8b\x08\x04"
 _SAM = re.compile(rb"@(HD|SQ|RG|PG|CO)\t|[^\t\n]+\t\d+\t[^\t\n]+\t\d+\t\d+\t(\*|(\d+[MIDNSHP=X])+)\t")
@@ -33,15 +34,24 @@ class Format(Enum):
     BAM = auto()
     CRAM = auto()
     SAM = auto()
-    PACKED = auto()
+    BGZF_SAM = auto()
+    OTHER = auto()
     """Gzipped SAM, or BAM that is not in BGZF blocks."""
+
+
+# A stream cut between two lines or blocks is well formed, and htslib on several threads accepts it.
+_END_MARKERS = {
+    Format.SAM: (rb"\n\Z", "its last line has no line end"),
+    Format.CRAM: (rb"\xe0EOF", "the end-of-file marker is missing"),
+    Format.BGZF_SAM: (rb"\x1b\0\x03\0{9}\Z", "the end-of-file marker is missing"),
+}
 
 
 @dataclass
 class Ending:
     """How a stream ended; of a pipe this is known only once it has been read."""
 
-    last_byte: bytes = b""
+    last_bytes: bytes = b""
     error: OSError | None = None
 
 
@@ -52,6 +62,15 @@ class Sniffed(Source):
     format: Format | None
     """None for anything but alignments."""
     ending: Ending
+
+    def check_ending(self) -> None:
+        """Call this once the stream has been read."""
+        if self.ending.error:
+            raise InputError(f"{self.name}: {self.ending.error.strerror}")
+        if self.format in _END_MARKERS:
+            marker, cause = _END_MARKERS[self.format]
+            if not re.search(marker, self.ending.last_bytes):
+                raise InputError(f"{self.name}: truncated: {cause}")
 
 
 def sniff_all(paths: Sequence[StrPath]) -> list[Sniffed]:
@@ -80,7 +99,7 @@ def _sniff(source: Source) -> Sniffed:
         if not stat.S_ISREG(status.st_mode) or is_stdin:
             return _replayed(source.name, head, file)
         with file:
-            ending = Ending(os.pread(file.fileno(), 1, max(status.st_size - 1, 0)))
+            ending = Ending(os.pread(file.fileno(), _TAIL_BYTES, max(status.st_size - _TAIL_BYTES, 0)))
     except OSError as error:
         raise InputError(f"{source.name}: {error.strerror}") from None
     return Sniffed(source.name, source.content, _format(head), ending)
@@ -104,7 +123,9 @@ def _format(head: bytes) -> Format | None:
     # Blocks that give nothing are most likely a broken BAM file, and that reader says what is wrong.
     if head.startswith(_BGZF) and b"BAM\1".startswith(start[:4]):
         return Format.BAM
-    return Format.PACKED if start.startswith(b"BAM\1") or _SAM.match(start) else None
+    if _SAM.match(start):
+        return Format.BGZF_SAM if head.startswith(_BGZF) else Format.OTHER
+    return Format.OTHER if start.startswith(b"BAM\1") else None
 
 
 def _replayed(name: str, head: bytes, rest: FileIO) -> Sniffed:
@@ -124,7 +145,7 @@ def _pump(piece: bytes, rest: FileIO, inlet: int, ending: Ending) -> None:
     with rest, FileIO(inlet, "w") as pipe:
         try:
             while piece:
-                ending.last_byte = piece[-1:]
+                ending.last_bytes = (ending.last_bytes + piece[-_TAIL_BYTES:])[-_TAIL_BYTES:]
                 unwritten = memoryview(piece)
                 while unwritten:
                     unwritten = unwritten[pipe.write(unwritten) :]

@@ -45,18 +45,22 @@ impl From<PyRules> for Rules {
     }
 }
 
-/// Each input is a name, a path and a decoder's command.
+/// The fields of [`Input`].
+type PyInput = (String, PathBuf, Vec<OsString>, Vec<OsString>);
+
 #[pyfunction]
 fn read_alignments<'py>(
     py: Python<'py>,
     job: Job,
-    inputs: Vec<(String, PathBuf, Vec<OsString>)>,
+    inputs: Vec<PyInput>,
     assembly: Option<PyAssembly<'py>>,
     rules: PyRules,
     scratch: PathBuf,
 ) -> PyResult<Bound<'py, PyDict>> {
-    let inputs: Vec<Input> =
-        inputs.iter().map(|(name, path, decoder)| Input { name, path, decoder }).collect();
+    let inputs: Vec<Input> = inputs
+        .iter()
+        .map(|(name, path, decoder, quick_decoder)| Input { name, path, decoder, quick_decoder })
+        .collect();
     let names = assembly.as_ref().map(|assembly| borrow_names(&assembly.names)).unwrap_or_default();
     let contigs = match &assembly {
         Some(given) => {

@@ -18,6 +18,8 @@ pub struct Input<'a> {
     /// Empty for BAM. For other formats, a command that turns its standard input into BAM; the
     /// number of threads that it may use is added as a last argument.
     pub decoder: &'a [OsString],
+    /// Empty, or a quicker decoder that leaves out the base qualities, which only long reads need.
+    pub quick_decoder: &'a [OsString],
 }
 
 impl<'a> Input<'a> {
@@ -36,9 +38,13 @@ impl<'a> Input<'a> {
         if self.size().is_some() { bgzf::check_end(&mut self.file()?, self.name) } else { Ok(()) }
     }
 
-    pub fn open(&self, threads: usize, control: &'a Control) -> Result<(Header, Stream<'a>)> {
+    pub fn can_skip_qualities(&self) -> bool {
+        !self.quick_decoder.is_empty() && self.is_rereadable()
+    }
+
+    pub fn open(&self, quickly: bool, threads: usize, control: &'a Control) -> Result<(Header, Stream<'a>)> {
         let file = self.file()?;
-        let bytes: Box<dyn Read + Send> = match self.decoder {
+        let bytes: Box<dyn Read + Send> = match if quickly { self.quick_decoder } else { self.decoder } {
             [] if self.is_rereadable() => Box::new(file),
             [] => Box::new(Pipe::new(file, control)),
             [program, arguments @ ..] => {

@@ -60,10 +60,16 @@ pub fn read(
         (0..inputs.len()).partition(|&sample| inputs[sample].is_rereadable());
     let threads_each = (threads / files.len().max(1)).max(1);
 
-    let (header, stream) = first.open(if first.is_rereadable() { threads_each } else { threads }, control)?;
+    let share = if first.is_rereadable() { threads_each } else { threads };
+    let (header, stream) = first.open(first.can_skip_qualities(), share, control)?;
     let catalog = Catalog::new(first.name, header)?;
     assembly.map(|assembly| catalog.check(assembly)).transpose()?;
     let cells = catalog.lengths.len() * inputs.len();
+    // A zeroed allocation that fails would abort the process, so ask politely first.
+    if Vec::<Depth>::new().try_reserve_exact(cells).is_err() {
+        let size = format_args!("{} contigs in {} samples", catalog.lengths.len(), inputs.len());
+        return Err(Error::input(first.name, format_args!("not enough memory for a table of {size}")));
+    }
     let counts = vec![Counts::default(); inputs.len()];
     let run = Run {
         inputs,
@@ -110,21 +116,20 @@ struct Run<'a> {
 impl<'a> Run<'a> {
     /// Returns the sample if it has to be read again.
     fn read_if_sorted(&self, sample: usize, threads: usize) -> Result<Option<usize>> {
-        let (mut tally, mut sorted) = (Grouped::new(self.windows()), true);
-        let counts = self.scan(sample, threads, |spans| {
-            sorted = tally.add(spans);
-            Ok(sorted)
+        let start = || Some(Grouped::new(self.windows()));
+        let scanned = self.scan(sample, threads, start, |tally, spans| {
+            tally.take_if(|tally| !tally.add(spans));
+            Ok(tally.is_some())
         });
-        let counts = counts.inspect_err(|_| _ = self.first_failure.fetch_min(sample, Relaxed))?;
-        if sorted {
-            self.store(sample, &tally.finish(), counts);
-        }
-        Ok((!sorted).then_some(sample))
+        let (tally, counts) = scanned.inspect_err(|_| _ = self.first_failure.fetch_min(sample, Relaxed))?;
+        let Some(tally) = tally else { return Ok(Some(sample)) };
+        self.store(sample, &tally.finish(), counts);
+        Ok(None)
     }
 
     fn read_unsorted(&self, sample: usize, threads: usize) -> Result<()> {
-        let mut tally = Scattered::new(self.windows());
-        let counts = self.scan(sample, threads, |spans| {
+        let start = || Scattered::new(self.windows());
+        let (tally, counts) = self.scan(sample, threads, start, |tally, spans| {
             tally.add(spans);
             Ok(true)
         })?;
@@ -133,56 +138,62 @@ impl<'a> Run<'a> {
     }
 
     fn read_pipe(&self, sample: usize, threads: usize, scratch: &Path) -> Result<()> {
-        let mut tally = Streamed::new(self.windows(), scratch.join("spans"));
-        let counts = self.scan(sample, threads, |spans| tally.add(spans, self.control).map(|()| true))?;
+        let start = || Streamed::new(self.windows(), scratch.join("spans"));
+        let add = |tally: &mut Streamed, spans: &[Span]| tally.add(spans, self.control).map(|()| true);
+        let (tally, counts) = self.scan(sample, threads, start, add)?;
         self.store(sample, &tally.finish(self.control)?, counts);
         Ok(())
     }
 
-    /// Shows a sample's spans to `take` until that returns false. `threads` is its decoder's share.
-    fn scan(
+    /// Adds a sample's spans to a new tally until `add` returns false. `threads` is its decoder's share.
+    fn scan<T: Send>(
         &self,
         sample: usize,
         threads: usize,
-        mut take: impl FnMut(&[Span]) -> Result<bool> + Send,
-    ) -> Result<Counts> {
+        start: impl Fn() -> T,
+        add: impl Fn(&mut T, &[Span]) -> Result<bool> + Sync,
+    ) -> Result<(T, Counts)> {
         let is_wanted =
             || if self.first_failure.load(Relaxed) < sample { Err(Error::Cancelled) } else { Ok(()) };
-        is_wanted()?;
         let input = &self.inputs[sample];
-        let (header, stream) = self.open(sample, threads)?;
-        let rows = self.catalog.rows_of(input.name, header.as_ref())?;
-        let judge = Judge {
-            rules: self.rules,
-            rows: &rows,
-            lengths: &self.catalog.lengths,
-            reference: &self.reference,
-        };
         // Threads that have run out of files help to inflate; a decoder is too slow to need them.
         let workers = if input.decoder.is_empty() { rayon::current_num_threads() } else { 1 };
-        let mut counts = Counts::default();
-        stream.process(
-            workers,
-            |records, bytes, found: &mut Findings| {
-                self.control.advance(bytes as u64).and(is_wanted())?;
-                found.spans.clear();
-                found.counts = Counts::default();
-                records.visit(|record| judge.judge(record, found))
-            },
-            |found| {
-                counts.add(&found.counts);
-                take(&found.spans)
-            },
-        )?;
-        Ok(counts)
+        let mut quickly = input.can_skip_qualities();
+        loop {
+            is_wanted()?;
+            let (header, stream) = self.open(sample, quickly, threads)?;
+            let (rows, lengths) = (self.catalog.rows_of(input.name, header.as_ref())?, &self.catalog.lengths);
+            let judge = Judge { rules: self.rules, rows: &rows, lengths, reference: &self.reference };
+            let (mut tally, mut counts, mut lacks_qualities) = (start(), Counts::default(), false);
+            stream.process(
+                workers,
+                |records, bytes, found: &mut Findings| {
+                    self.control.advance(bytes as u64).and(is_wanted())?;
+                    found.spans.clear();
+                    (found.counts, found.used_qualities) = Default::default();
+                    records.visit(|record| judge.judge(record, found))
+                },
+                |found| {
+                    counts.add(&found.counts);
+                    lacks_qualities = quickly && found.used_qualities;
+                    Ok(!lacks_qualities && add(&mut tally, &found.spans)?)
+                },
+            )?;
+            if !lacks_qualities {
+                return Ok((tally, counts));
+            }
+            quickly = false;
+        }
     }
 
     /// The header is `None` if it is the catalog's own.
-    fn open(&self, sample: usize, threads: usize) -> Result<(Option<Header>, Stream<'a>)> {
+    fn open(&self, sample: usize, quickly: bool, threads: usize) -> Result<(Option<Header>, Stream<'a>)> {
         if let Some(stream) = self.first_stream.lock().unwrap().take_if(|_| sample == 0) {
             return Ok((None, stream));
         }
-        self.inputs[sample].open(threads, self.control).map(|(header, stream)| (Some(header), stream))
+        self.inputs[sample]
+            .open(quickly, threads, self.control)
+            .map(|(header, stream)| (Some(header), stream))
     }
 
     fn windows(&self) -> Windows<'a> {

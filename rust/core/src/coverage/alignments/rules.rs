@@ -68,6 +68,8 @@ impl Counts {
 pub struct Findings {
     pub spans: Vec<Span>,
     pub counts: Counts,
+    /// Whether some long read's fate depended on its base qualities.
+    pub used_qualities: bool,
 }
 
 /// The bases under each kind of CIGAR operation.
@@ -113,7 +115,11 @@ impl Judge<'_> {
         let substitutions = self.substitutions(record, contig, &shape, &mut found.counts)?.min(shape.aligned);
         let columns = shape.aligned + shape.gaps + if self.rules.whole_read { shape.clipped } else { 0 };
         let identity = (shape.aligned - substitutions) as f64 / columns.max(1) as f64;
-        if !self.rules.accepts(identity, shape.stored + shape.hard_clipped, || unclipped_error_rate(record)) {
+        let errors = || {
+            found.used_qualities = true;
+            unclipped_error_rate(record)
+        };
+        if !self.rules.accepts(identity, shape.stored + shape.hard_clipped, errors) {
             found.spans.truncate(first_span);
             found.counts.rejected[(100.0 * identity) as usize] += is_primary;
             return Ok(());

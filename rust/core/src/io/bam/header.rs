@@ -78,13 +78,12 @@ impl Inflating<'_, '_> {
     }
 
     fn refill(&mut self) -> Result<()> {
-        self.control.check()?;
         self.bytes.drain(..std::mem::take(&mut self.at));
         if !self.reader.read(&mut self.batch, 1)? {
             return Err(self.error("truncated"));
         }
         self.bytes.extend_from_slice(self.batch.inflate(self.reader.name)?);
-        Ok(())
+        self.control.advance(self.batch.packed_bytes() as u64)
     }
 
     fn number(&mut self) -> Result<usize> {

@@ -26,8 +26,7 @@ _WORTH_READING = re.compile("|".join([r"^\[E::", "Parse error", *_CAUSES]))
 
 def decode(scratch: str, reference: str, cram_fields: str, threads: str) -> str | None:
     """Return what went wrong, if anything. `cram_fields` is empty for SAM."""
-    # With these two set, htslib looks for a missing reference here and never online.
-    os.environ["REF_PATH"] = os.environ["REF_CACHE"] = "./no-references/%s"
+    _stay_offline()
     os.chdir(scratch)
     tempfile.tempdir = scratch
     extra_threads = ["-@", str(int(threads) - 1)]
@@ -43,6 +42,15 @@ def decode(scratch: str, reference: str, cram_fields: str, threads: str) -> str 
         os.dup2(again, 0)
         return _view(os.devnull) or problem
     return None
+
+
+def _stay_offline() -> None:
+    # htslib looks up a missing reference's checksum in these, which may otherwise name a server.
+    os.environ["REF_PATH"] = os.environ["REF_CACHE"] = "./no-references/%s"
+    # It also follows a header's `UR:file:http://...`. With an unusable proxy, libcurl opens no connection.
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        del os.environ[name]
+    os.environ["all_proxy"] = "offline://"  # noqa: SIM112
 
 
 def _view(target: str, *options: str) -> str | None:

@@ -14,6 +14,7 @@ import pytest
 import metabat_rs
 from binnings import binning_of, snapshot
 from metabat_rs import InputError, OutputError
+from metabat_rs.cli import main
 from metabat_rs.coverage import Sample
 
 FORK = multiprocessing.get_context("fork")
@@ -160,6 +161,17 @@ def test_a_kill_at_any_rename_never_looks_finished_and_the_next_run_mends_it(tmp
             assert visible(snapshot(out)) in map(visible, whole[:2])
         assert fresh(last, out) == whole[2]
     assert step > 15
+
+
+def test_sigterm_while_writing_leaves_no_drafts(community, tmp_path):
+    before = fresh(with_bins(2), tmp_path)
+
+    def run():
+        metabat_rs.Assembly.write_fasta = lambda *_, **__: signal.raise_signal(signal.SIGTERM)
+        main(["bin", str(community.contigs), str(community.depth), "-o", str(tmp_path)])
+
+    assert exit_code(run) == 128 + signal.SIGTERM
+    assert snapshot(tmp_path) == before
 
 
 def test_runs_into_one_folder_take_turns(tmp_path):

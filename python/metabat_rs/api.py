@@ -3,8 +3,8 @@
 from metabat_rs.assembly import Assembly, read_assembly, tnf_matrix
 from metabat_rs.assignment import Reason
 from metabat_rs.binning import Binning, bin_contigs
-from metabat_rs.compat.shims import write_shims
 from metabat_rs.cohort.running import CohortResult, bin_cohort
+from metabat_rs.compat.shims import write_shims
 from metabat_rs.coverage import Coverage
 from metabat_rs.coverage.reading import read_coverage
 from metabat_rs.coverage.reads import Reads, place_reads

@@ -61,7 +61,7 @@ def no_bins_reason(binning: "Binning") -> str | None:
     largest_cluster = int(lengths[binning.clusters == 0].sum())
     reason = Reason(int(bases.argmax()))
     what, advice = explain(reason, binning)
-    text = f"{bases[reason] / bases.sum():.0%} of the assembly is in contigs that are {what}"
+    text = f"{bases[reason] / bases.sum():.0%} of the bases lie in contigs that are {what}"
     if reason == Reason.TOO_SHORT:
         text += f" (the longest contig has {lengths.max():,})"
     elif reason != Reason.SMALL_BIN and lengths.sum() < binning.settings["min_bin_size"]:

@@ -1,6 +1,5 @@
 """A table that needs no data-frame library."""
 
-import html
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -47,6 +46,8 @@ class Table(dict[str, NDArray[Any]]):
         return "\n".join([*("  ".join(row) for row in zip(*columns, strict=True)), self._shape()])
 
     def _repr_html_(self) -> str:
+        import html
+
         rows = (
             "".join(f"<{tag}>{html.escape(text)}</{tag}>" for text in row)
             for number, row in enumerate(zip(*self._preview(), strict=True))

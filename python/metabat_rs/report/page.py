@@ -1,10 +1,10 @@
 """Puts the page, its style, its scripts and the payload into one file."""
 
-import html
 import json
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from metabat_rs.naming import safe_name
 from metabat_rs.report.payload import payload
 
 if TYPE_CHECKING:
@@ -16,7 +16,7 @@ _SCRIPTS = ("common.js", "overview.js", "maps.js", "bins.js", "heatmap.js", "mai
 
 def write_report(binning: "Binning", path: Path) -> None:
     parts = {
-        "title": html.escape(binning.name),
+        "title": safe_name(binning.name),
         "style": _asset("page.css"),
         # With no "<" in it, no name can end the script element or open a comment.
         "payload": json.dumps(payload(binning), separators=(",", ":"), allow_nan=False).replace(

@@ -29,5 +29,6 @@ fn _core(module: &Bound<PyModule>) -> PyResult<()> {
     evaluate::register(module)?;
     outputs::register(module)?;
     pooled::register(module)?;
-    Ok(())
+    // PyO3 lists every name there, which the stub would have to repeat.
+    module.delattr("__all__")
 }

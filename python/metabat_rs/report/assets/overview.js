@@ -68,8 +68,6 @@ function showQuality() {
       pen.fillStyle = `${grade.colour}1f`;
       pen.fillRect(left, ceiling, right - left, bottom - ceiling);
     }
-    write(pen, "medium", x(50) + 6, y(Math.sqrt(10)) + 10, "left", "#2a7fb0");
-    write(pen, "near-complete", right - 5, y(Math.sqrt(5)) - 8, "right", CHOSEN);
     xs = judged.map((bin) => x(bin.completeness));
     ys = judged.map((bin) => y(Math.sqrt(bin.contamination)));
     judged.forEach(({ grade }, at) => drawMark(pen, GRADES[grade].shape, xs[at], ys[at], radius, `${GRADES[grade].colour}dd`, "#fff"));

@@ -71,8 +71,10 @@ def main() -> None:
     parser.add_argument("--bin", default="", metavar="N", help="the bin that the picture lights up")
     args = parser.parse_args()
     if args.picture:
-        url = f"{(args.picture / 'report.html').resolve().as_uri()}#{args.bin}"
-        browser.chromium(url, f"--screenshot={harness.DOCS / 'report.png'}", size=(1280, 1340))
+        page, fragment = (args.picture / "report.html").resolve(), f"#{args.bin}"
+        height = browser.ask(page, 'return Math.ceil($("map").getBoundingClientRect().bottom);', fragment)
+        shot = f"--screenshot={harness.DOCS / 'report.png'}"
+        browser.chromium(page.as_uri() + fragment, shot, size=(browser.WINDOW[0], height + 16))
         return
     trio = harness.yardstick_set(args.shared, args.work, "trio")
     inputs, out = (trio / "contigs.fa", trio / "depth.tsv"), args.work / "report"

@@ -9,6 +9,7 @@ import tempfile
 from pathlib import Path
 
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+WINDOW = (1320, 900)
 _OFFLINE = [
     "--disable-background-networking",
     "--disable-component-update",
@@ -22,7 +23,7 @@ document.getElementById("payload").remove();
 </script></body>"""
 
 
-def chromium(url, *options, size=(1320, 900)):
+def chromium(url, *options, size=WINDOW):
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as profile:
         # Containers run as root, where Chromium's sandbox will not start.
         command = [CHROMIUM, "--headless", "--no-sandbox", "--disable-gpu", "--hide-scrollbars", *_OFFLINE]

@@ -81,12 +81,13 @@ def test_hits_name_their_place_and_strand():
 
 def test_estimates_are_weighted_counts():
     contigs, weights = zip(*genome("bacterial_weight").values(), strict=True)
+    repeats = [f.bacterial_repeat_weight for f in metabat_rs.marker_families() if f.bacterial_weight]
     assembly = metabat_rs.read_assembly(contigs * 3, markers=True)
     labels = np.random.default_rng(1).choice([-1, 0, 2], (3, len(contigs)))
     quality = metabat_rs.estimate_quality(assembly, labels.ravel())
     copies = np.array([(labels == label).sum(axis=0) for label in range(3)])
     assert quality.completeness == pytest.approx(100 * (copies > 0) @ weights, abs=0.011)
-    assert quality.contamination == pytest.approx(100 * np.maximum(copies - 1, 0) @ weights, abs=0.011)
+    assert quality.contamination == pytest.approx(100 * np.maximum(copies - 1, 0) @ repeats, abs=0.011)
     assert list(quality.domain) == ["Bacteria", "unknown", "Bacteria"]
     assert len(metabat_rs.estimate_quality(assembly, [-1] * len(assembly)).completeness) == 0
 

@@ -30,6 +30,9 @@ class MarkerFamily(NamedTuple):
     bacterial_weight: float
     """The family's share of a whole bacterial genome; 0 if it does not count there."""
     archaeal_weight: float
+    bacterial_repeat_weight: float
+    """What a second copy adds to a bacterial bin's contamination, as a share."""
+    archaeal_repeat_weight: float
 
 
 class MarkerHit(NamedTuple):
@@ -73,7 +76,7 @@ class Assessment:
 
 def marker_families() -> list[MarkerFamily]:
     """The families, in the order in which `Assembly.marker_hits["family"]` numbers them."""
-    return [MarkerFamily(*family) for family in _core.marker_families()]
+    return [MarkerFamily._make((name, *once, *again)) for name, once, again in _core.marker_families()]
 
 
 def find_markers(contigs: Assembly | Contigs, *, threads: int | None = None) -> dict[str, list[MarkerHit]]:

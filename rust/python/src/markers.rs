@@ -54,11 +54,13 @@ pub fn hits_from_python(records: &Bound<PyAny>) -> PyResult<Vec<(u32, Hit)>> {
     known.then_some(hits).ok_or_else(|| PyValueError::new_err("a hit is of no known family"))
 }
 
-/// Each family's name and its weights in bacteria and archaea.
+type ByDomain = [f32; 2];
+
+/// Each family's name, and its weights for completeness and for contamination.
 #[pyfunction]
-fn marker_families() -> PyResult<Vec<(&'static str, f32, f32)>> {
+fn marker_families() -> PyResult<Vec<(&'static str, ByDomain, ByDomain)>> {
     let families = &markers::load().map_err(to_python)?.families;
-    Ok(families.iter().map(|family| (&*family.name, family.weights[0], family.weights[1])).collect())
+    Ok(families.iter().map(|family| (&*family.name, family.weights, family.repeat_weights)).collect())
 }
 
 /// A typical protein of each family.

@@ -10,12 +10,28 @@ use crate::simd::seeds::SEED;
 
 // Scores are in half bits.
 const DROP: i32 = 18;
-const ANCHOR_SCORE: i32 = 44;
+const ANCHOR_SCORE: i32 = 40;
 const GAP_OPEN: i32 = 12;
 const FRAMESHIFT: i32 = 12;
-const BRIDGE_GAIN: i32 = 4;
 const DIAGONALS: usize = 32;
 const BRIDGE_RESIDUES: i32 = 48;
+/// Where a bridge looks, in turn: the frames, residues and columns that it skips, and the gain needed.
+const LEAPS: [(usize, i32, i32, i32); 12] = [
+    (0, 0, 0, 3),
+    (1, 0, 0, 4),
+    (2, 0, 0, 4),
+    (0, 0, 32, 6),
+    (0, 32, 0, 6),
+    (0, 36, 36, 8),
+    (0, 0, 64, 8),
+    (0, 64, 0, 8),
+    (0, 36, 68, 10),
+    (0, 68, 36, 10),
+    (0, 72, 72, 10),
+    (0, 108, 108, 12),
+];
+/// Only a run of segments that scores this much is worth more than the first of those.
+const PROMISING: i32 = 56;
 /// Room for an intein, in residues.
 pub const MAX_INSERTION: usize = 900;
 
@@ -63,7 +79,7 @@ impl Segment {
 }
 
 const fn gap_cost(residues: usize) -> i32 {
-    GAP_OPEN + ((residues + 1) * (residues + 1)).ilog2() as i32
+    GAP_OPEN + ((residues + 1) * (residues + 1)).ilog2() as i32 + (residues / 32) as i32
 }
 
 #[derive(Clone, Copy)]
@@ -73,23 +89,28 @@ pub struct Aligner<'a> {
 }
 
 impl Aligner<'_> {
-    /// Adds the segments that can be reached from an anchor.
+    /// Adds the segments that can be reached from the anchors of one locus.
     #[inline(always)]
-    pub fn grow(self, anchor: Anchor, segments: &mut Vec<Segment>) {
-        let (base, column) = (anchor.base + 3 * (SEED / 2), anchor.column + SEED as i32 / 2);
-        if segments.iter().rev().any(|segment| segment.holds(base, column)) {
-            return;
-        }
-        let first = self.extend(base % 3, base / 3, column);
-        if first.score < ANCHOR_SCORE || segments.contains(&first) {
-            return;
-        }
-        segments.push(first);
-        for step in [-1, 1] {
-            let mut last = first;
-            while let Some(next) = self.bridge(&last, step).filter(|next| !segments.contains(next)) {
-                segments.push(next);
-                last = next;
+    pub fn grow(self, anchors: &[Anchor], segments: &mut Vec<Segment>) {
+        for &anchor in anchors {
+            let (base, column) = (anchor.base + 3 * (SEED / 2), anchor.column + SEED as i32 / 2);
+            if segments.iter().rev().any(|segment| segment.holds(base, column)) {
+                continue;
+            }
+            let first = self.extend(base % 3, base / 3, column);
+            if first.score < ANCHOR_SCORE || segments.contains(&first) {
+                continue;
+            }
+            segments.push(first);
+            let mut total = first.score;
+            for step in [-1, 1] {
+                let mut last = first;
+                while let Some(next) = self.bridge(&last, step, total).filter(|next| !segments.contains(next))
+                {
+                    segments.push(next);
+                    total += next.score - GAP_OPEN;
+                    last = next;
+                }
             }
         }
     }
@@ -122,23 +143,26 @@ impl Aligner<'_> {
 
     /// The segment that best carries on from `last`: onwards if `step` is 1, backwards if -1.
     #[inline(always)]
-    fn bridge(self, last: &Segment, step: i32) -> Option<Segment> {
+    fn bridge(self, last: &Segment, step: i32, score_so_far: i32) -> Option<Segment> {
         let (place, column, columns_left) = match step {
             1 => {
                 (last.start + last.length, last.end_column(), self.profile.length as i32 - last.end_column())
             }
             _ => (last.start.checked_sub(1)?, last.column - 1, last.column),
         };
-        if columns_left < SEED as i32 {
-            return None;
-        }
-        let rows = BRIDGE_RESIDUES.min(columns_left + DIAGONALS as i32 / 2);
-        for frame in [last.frame, (last.frame + 1) % 3, (last.frame + 2) % 3] {
-            let floor = GAP_OPEN + BRIDGE_GAIN + if frame == last.frame { 0 } else { FRAMESHIFT };
-            let Some(next) = self.best_nearby(frame, place, column, step, rows, floor) else { continue };
+        let leaps = if score_so_far >= PROMISING { &LEAPS[..] } else { &LEAPS[..1] };
+        for &(frames, residues, columns, needed) in leaps {
+            let frame = (last.frame + frames) % 3;
+            let place = place.wrapping_add_signed((step * residues) as isize);
+            if columns_left - columns < SEED as i32 || place > self.strand[frame].len() - 2 * PAD {
+                continue;
+            }
+            let rows = BRIDGE_RESIDUES.min(columns_left - columns + DIAGONALS as i32 / 2);
+            let found =
+                self.best_nearby(frame, place, column + step * columns, step, rows, GAP_OPEN + needed);
+            let Some(next) = found else { continue };
             let (left, right) = if step == 1 { (last, &next) } else { (&next, last) };
-            let gain = self.follow(left, right).map(|(_, gain)| gain + left.score - last.score);
-            if gain.is_some_and(|gain| gain >= BRIDGE_GAIN) {
+            if self.follow(left, right).is_some_and(|(_, gain)| gain + left.score - last.score >= needed) {
                 return Some(next);
             }
         }

@@ -53,6 +53,8 @@ pub struct Family {
     /// The family's share of a whole genome, indexed by [`super::Domain`]. It is 0 where the family
     /// is not reliably single-copy, and small for neighbours in an operon, which come and go together.
     pub weights: [f32; 2],
+    /// What a second copy adds to contamination. It is small where pure genomes sometimes have two.
+    pub repeat_weights: [f32; 2],
     /// Whether only one domain has the family, which makes it contamination in the other.
     pub exclusive: bool,
 }
@@ -63,6 +65,8 @@ pub struct Profile {
     pub length: usize,
     /// The share of the expected score that a whole gene must reach, and a cut one.
     pub needed: [f32; 2],
+    /// The share of the score by which a decoy must win. Decoys are flatter, which suits distant members.
+    pub doubt: f32,
     /// Running sums of the columns' mean scores among the members.
     pub expected: Vec<f32>,
     pub scores: Scores,
@@ -153,12 +157,17 @@ impl Model {
         let reader = &mut Reader(bytes.strip_prefix(MAGIC)?);
         let families = reader.list(|reader| {
             let name = String::from_utf8(reader.list(Reader::byte)?).ok()?;
-            Some(Family { name, weights: [reader.float()?, reader.float()?], exclusive: reader.byte()? != 0 })
+            Some(Family {
+                name,
+                weights: reader.pair()?,
+                repeat_weights: reader.pair()?,
+                exclusive: reader.byte()? != 0,
+            })
         })?;
         let mut seeds = Vec::new();
         let profiles = reader.list(|reader| {
             let family = reader.short().filter(|&family| usize::from(family) < families.len())?;
-            let needed = [reader.float()?, reader.float()?];
+            let (needed, doubt) = (reader.pair()?, reader.float()?);
             let mut expected = vec![0.0];
             for mean in reader.list(Reader::float)? {
                 expected.push(expected.last()? + mean);
@@ -170,7 +179,7 @@ impl Model {
                 let column = reader.short().filter(|&column| usize::from(column) + SEED <= length)?;
                 Some((column, u32::from(reader.short()?) | u32::from(reader.byte()?) << 16))
             })?);
-            (length >= SEED).then_some(Profile { family, length, needed, expected, scores, decoys })
+            (length >= SEED).then_some(Profile { family, length, needed, doubt, expected, scores, decoys })
         })?;
         let columns: usize = profiles.iter().map(|profile| profile.length + PAD).sum();
         let sound = reader.0.is_empty() && families.len() <= MAX_FAMILIES && columns <= MAX_COLUMNS;
@@ -199,6 +208,10 @@ impl<'a> Reader<'a> {
 
     fn float(&mut self) -> Option<f32> {
         self.array().map(f32::from_le_bytes)
+    }
+
+    fn pair(&mut self) -> Option<[f32; 2]> {
+        Some([self.float()?, self.float()?])
     }
 
     fn list<T>(&mut self, mut item: impl FnMut(&mut Self) -> Option<T>) -> Option<Vec<T>> {

@@ -39,9 +39,13 @@ pub struct Part {
 impl From<&Hit> for Part {
     fn from(hit: &Hit) -> Self {
         let length = u32::from(hit.profile_length).max(1);
+        let (first, last) = (u32::from(hit.profile_start), u32::from(hit.profile_end));
+        // A match that stops far short of the profile's end is a split gene or a remnant.
+        let open_start = hit.cut_start || 5 * first > 2 * length;
+        let open_end = hit.cut_end || 5 * last < 3 * length;
         let sections = |margin: u32| {
-            let start = if hit.cut_start { u32::from(hit.profile_start) + margin } else { 0 };
-            let end = if hit.cut_end { u32::from(hit.profile_end).saturating_sub(margin) } else { length };
+            let start = if open_start { first + margin } else { 0 };
+            let end = if open_end { last.saturating_sub(margin) } else { length };
             let below =
                 |column: u32| ((1u64 << ((column.min(length) * SECTIONS + length / 2) / length)) - 1) as u32;
             below(end) & !below(start)
@@ -113,10 +117,12 @@ impl Tally {
         for (copies, family) in self.0.iter().zip(&model().families).filter(|(copies, _)| copies.seen != 0) {
             let seen = (copies.seen.count_ones() as f32 / ENOUGH_SECTIONS).min(1.0);
             let again = copies.repeated as f32 / SECTIONS as f32;
-            for (domain, weight) in family.weights.into_iter().enumerate() {
-                present[domain] += weight * seen;
-                repeated[domain] += weight * again;
-                exclusive[domain] += if family.exclusive { weight * (seen + again) } else { 0.0 };
+            for domain in 0..2 {
+                present[domain] += family.weights[domain] * seen;
+                repeated[domain] += family.repeat_weights[domain] * again;
+                if family.exclusive {
+                    exclusive[domain] += family.repeat_weights[domain] * (seen + again);
+                }
             }
         }
         if present == [0.0; 2] {

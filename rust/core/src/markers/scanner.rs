@@ -58,7 +58,7 @@ impl Candidate<'_> {
             self.chain.iter().map(|segment| scores.sum(segment.residues(strand), segment.column)).sum()
         };
         let own: i32 = self.chain.iter().map(|segment| segment.score).sum();
-        own - profile.decoys.iter().map(total).max().unwrap_or(0)
+        own + (profile.doubt * own as f32) as i32 - profile.decoys.iter().map(total).max().unwrap_or(0)
     }
 
     /// The letter in each of the profile's columns, or `-`.
@@ -135,11 +135,7 @@ impl Scanner {
             segments.clear();
             simd::dispatch(
                 #[inline(always)]
-                || {
-                    for &anchor in locus {
-                        aligner.grow(anchor, segments);
-                    }
-                },
+                || aligner.grow(locus, segments),
             );
             let mut start = chains.len();
             while let Some(score @ CANDIDATE_SCORE..) = aligner.take_chain(segments, links, chains) {

@@ -3,11 +3,12 @@
 
 use super::frames;
 use super::model::{PAD, Profile};
-use crate::simd::seeds::{self, FILTER_WORDS, Filter, SEED, SLACK, WINDOW};
+use crate::simd;
+use crate::simd::seeds::{self, FILTER_WORDS, Filter, SEED, STRIDE, WINDOW};
 
-const BLOCK: usize = 2048;
+const BLOCK: usize = 4096;
 const FLANK: usize = (WINDOW - SEED) / 2;
-const AGREEING: u32 = 19;
+const AGREEING: u32 = 18;
 /// An entry holds a column under the low bits of its seed's hash.
 const COLUMN_BITS: u32 = 20;
 /// Entries read at once, whatever the bucket's size.
@@ -33,15 +34,48 @@ pub struct Anchor {
     pub column: i32,
 }
 
+/// Each sieve has a loop of its own, so that its cache misses overlap.
 pub struct Sieves {
-    places: Vec<u16>,
+    passed: [u8; BLOCK / STRIDE / 8],
+    places: [u16; BLOCK / STRIDE + 64],
+    lookups: Vec<Lookup>,
     pairs: Vec<(u32, u32)>,
+}
+
+#[derive(Clone, Default)]
+struct Lookup {
+    place: u16,
+    tag: u32,
+    bucket: [u32; 2],
+    run: [u32; RUN],
 }
 
 impl Default for Sieves {
     fn default() -> Self {
-        Self { places: vec![0; BLOCK + SLACK], pairs: Vec::new() }
+        Self { passed: [0; _], places: [0; _], lookups: Vec::new(), pairs: Vec::new() }
     }
+}
+
+/// Lists the numbers of the set bits, and returns how many there are.
+#[inline(always)]
+fn list_bits(words: &[[u8; 8]], places: &mut [u16]) -> usize {
+    let mut found = 0;
+    for (index, &word) in words.iter().enumerate() {
+        let mut rest = u64::from_le_bytes(word);
+        let count = rest.count_ones() as usize;
+        // Four at a time, even past the last, spares a mispredicted branch for most words.
+        for four in places[found..found + 64].as_chunks_mut::<4>().0 {
+            for place in four {
+                *place = (64 * index) as u16 + rest.trailing_zeros() as u16;
+                rest &= rest.wrapping_sub(1);
+            }
+            if rest == 0 {
+                break;
+            }
+        }
+        found += count;
+    }
+    found
 }
 
 fn zeros<const N: usize>() -> Box<[u32; N]> {
@@ -84,9 +118,13 @@ impl SeedIndex {
         let length = residues.len() - 2 * frames::PAD;
         for first in (0..length).step_by(BLOCK) {
             let block = &residues[frames::PAD + first..];
-            let count = (length - first).min(BLOCK).next_multiple_of(8);
-            let passed = seeds::probe(block, count, &self.filter, &mut sieves.places);
-            let paired = self.look_up(block, &sieves.places[..passed], &mut sieves.pairs);
+            let bytes = (length - first).min(BLOCK).div_ceil(8 * STRIDE);
+            sieves.passed[bytes..bytes.next_multiple_of(8)].fill(0);
+            seeds::probe(block, &self.filter, &mut sieves.passed[..bytes]);
+            let paired = simd::dispatch(
+                #[inline(always)]
+                || self.look_up(block, bytes.div_ceil(8), sieves),
+            );
             let windows = &residues[frames::PAD + first - FLANK..];
             let kept = seeds::keep_agreeing(&mut sieves.pairs[..paired], windows, &self.favoured, AGREEING);
             for &(place, window) in &sieves.pairs[..kept] {
@@ -101,26 +139,40 @@ impl SeedIndex {
     }
 
     /// Pairs each place with the first column of the window around each seed that it spells.
-    fn look_up(&self, residues: &[u8], places: &[u16], pairs: &mut Vec<(u32, u32)>) -> usize {
-        let mut paired = 0;
-        for &place in places {
-            let hash = seeds::hash(seeds::key(&residues[usize::from(place)..]));
+    #[inline(always)]
+    fn look_up(&self, residues: &[u8], words: usize, sieves: &mut Sieves) -> usize {
+        let Sieves { passed, places, lookups, pairs } = sieves;
+        let count = list_bits(&passed.as_chunks().0[..words], places);
+        if lookups.len() < count {
+            lookups.resize(count, Lookup::default());
+        }
+        for (lookup, &number) in lookups.iter_mut().zip(&places[..count]) {
+            lookup.place = STRIDE as u16 * number;
+            let hash = seeds::hash(seeds::key(&residues[usize::from(lookup.place)..]));
             let word = seeds::filter_bits(hash).0;
-            let (mut next, end) = (self.buckets[word] as usize, self.buckets[word + 1] as usize);
-            loop {
-                if pairs.len() < paired + RUN {
-                    pairs.resize(paired + BLOCK, (0, 0));
-                }
-                let (room, mut filled) = (&mut pairs[paired..paired + RUN], 0);
-                for (index, entry) in self.entries[next..next + RUN].iter().enumerate() {
-                    let column = entry ^ hash << COLUMN_BITS;
-                    room[filled % RUN] = (u32::from(place), column);
-                    filled += usize::from((column >> COLUMN_BITS == 0) & (next + index < end));
-                }
-                (paired, next) = (paired + filled, next + RUN);
-                if next >= end {
-                    break;
-                }
+            (lookup.tag, lookup.bucket) = (hash << COLUMN_BITS, [self.buckets[word], self.buckets[word + 1]]);
+        }
+        let mut most = 0;
+        for Lookup { bucket: [first, end], run, .. } in &mut lookups[..count] {
+            *run = *self.entries[*first as usize..].first_chunk().expect("entries are padded");
+            most += (*end - *first) as usize;
+        }
+        if pairs.len() < most + RUN {
+            pairs.resize(most + RUN, (0, 0));
+        }
+        let mut paired = 0;
+        for lookup in &lookups[..count] {
+            let (first, end) = (lookup.bucket[0] as usize, lookup.bucket[1] as usize);
+            let mut offer = |index: usize, entry: u32| {
+                let column = entry ^ lookup.tag;
+                pairs[paired] = (u32::from(lookup.place), column);
+                paired += usize::from((column >> COLUMN_BITS == 0) & (index < end - first));
+            };
+            for index in 0..RUN {
+                offer(index, lookup.run[index]);
+            }
+            for index in RUN..end - first {
+                offer(index, self.entries[first + index]);
             }
         }
         paired

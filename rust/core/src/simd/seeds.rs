@@ -6,10 +6,10 @@ use super::{Level, level};
 pub const FILTER_WORDS: usize = 1 << 16;
 /// How many residues make a seed. The low four bits of each count.
 pub const SEED: usize = 6;
+/// Neighbouring seeds mostly match together, so every second place does nearly as well as all.
+pub const STRIDE: usize = 2;
 /// How many residues [`keep_agreeing`] compares.
 pub const WINDOW: usize = 32;
-/// How far [`probe`] may read past the last place, and write past the last result.
-pub const SLACK: usize = 16;
 const MULTIPLIER: u32 = 0x9e37_79b1;
 
 pub type Filter = [u32; FILTER_WORDS];
@@ -45,26 +45,26 @@ pub fn filter_bits(hash: u32) -> (usize, u32) {
     ((hash >> 16) as usize, 1 << (hash >> 11 & 31) | 1 << (hash >> 6 & 31) | 1 << (hash >> 1 & 31))
 }
 
-/// Lists the places under `count` whose seed passes the filter, and returns how many there are.
-pub fn probe(residues: &[u8], count: usize, filter: &Filter, places: &mut [u16]) -> usize {
-    assert!(count.is_multiple_of(8) && residues.len() >= count + SLACK && places.len() >= count + SLACK);
+/// Sets a bit for each `STRIDE`th place whose seed passes the filter, eight such places to a byte.
+pub fn probe(residues: &[u8], filter: &Filter, passed: &mut [u8]) {
     #[cfg(target_arch = "x86_64")]
     if level() == Level::Avx2 {
-        // SAFETY: the CPU has AVX2, and the lengths are checked above.
-        return unsafe { avx2::probe(residues, count, filter, places) };
+        // SAFETY: the CPU has AVX2.
+        return unsafe { avx2::probe(residues, filter, passed) };
     }
-    plain_probe(residues, count, filter, places)
+    plain_probe(residues, filter, passed)
 }
 
-fn plain_probe(residues: &[u8], count: usize, filter: &Filter, places: &mut [u16]) -> usize {
-    let (mut found, mut seed) = (0, key(residues));
-    for (place, next) in residues[SEED..SEED + count].iter().enumerate() {
-        let (word, bits) = filter_bits(hash(seed));
-        places[found] = place as u16;
-        found += usize::from(filter[word] & bits == bits);
-        seed = seed >> 4 | u32::from(next & 15) << (4 * (SEED - 1));
+fn plain_probe(residues: &[u8], filter: &Filter, passed: &mut [u8]) {
+    let mut seed = key(residues);
+    for (byte, coming) in passed.iter_mut().zip(residues[SEED..].as_chunks::<{ 8 * STRIDE }>().0) {
+        *byte = 0;
+        for (lane, &[first, second]) in coming.as_chunks::<STRIDE>().0.iter().enumerate() {
+            let (word, bits) = filter_bits(hash(seed));
+            *byte |= u8::from(filter[word] & bits == bits) << lane;
+            seed = seed >> 8 | u32::from(first & 15 | second << 4) << 16;
+        }
     }
-    found
 }
 
 /// Keeps the pairs of a place in `residues` and a column where at least `needed` of the next
@@ -76,10 +76,15 @@ pub fn keep_agreeing(pairs: &mut [(u32, u32)], residues: &[u8], sets: &[Vec<u8>;
         // SAFETY: the CPU has AVX2.
         return unsafe { avx2::keep_agreeing(pairs, residues, sets, needed) };
     }
-    keep_by(pairs, residues, sets, needed, plain_agreement)
+    plain_keep_agreeing(pairs, residues, sets, needed)
 }
 
 type Window = [u8; WINDOW];
+
+#[inline(always)]
+fn window(bytes: &[u8], start: u32) -> &Window {
+    bytes[start as usize..].first_chunk().expect("residues and columns are padded")
+}
 
 #[inline(always)]
 fn plain_agreement(residues: &Window, low: &Window, high: &Window) -> u32 {
@@ -95,24 +100,19 @@ fn plain_agreement(residues: &Window, low: &Window, high: &Window) -> u32 {
     u32::from(agreeing)
 }
 
-#[inline(always)]
-fn keep_by(
+fn plain_keep_agreeing(
     pairs: &mut [(u32, u32)],
     residues: &[u8],
     [low, high]: &[Vec<u8>; 2],
     needed: u32,
-    agreement: impl Fn(&Window, &Window, &Window) -> u32,
 ) -> usize {
-    fn window(bytes: &[u8], start: u32) -> &Window {
-        bytes[start as usize..].first_chunk().expect("both are padded")
-    }
     let mut kept = 0;
     for index in 0..pairs.len() {
         let (place, column) = pairs[index];
-        pairs[kept] = (place, column);
-        kept += usize::from(
-            agreement(window(residues, place), window(low, column), window(high, column)) >= needed,
-        );
+        if plain_agreement(window(residues, place), window(low, column), window(high, column)) >= needed {
+            pairs[kept] = (place, column);
+            kept += 1;
+        }
     }
     kept
 }
@@ -121,43 +121,39 @@ fn keep_by(
 mod avx2 {
     use std::arch::x86_64::*;
 
-    use super::{Filter, MULTIPLIER, Window};
+    use super::{Filter, MULTIPLIER, window};
 
-    /// For each byte, the numbers of its set bits.
-    static SET_BITS: [[u16; 8]; 256] = {
-        let mut table = [[0; 8]; 256];
-        let mut byte = 0;
-        while byte < 256 {
-            let (mut rest, mut filled) = (byte, 0);
-            while rest != 0 {
-                table[byte][filled] = rest.trailing_zeros() as u16;
-                (rest, filled) = (rest & (rest - 1), filled + 1);
-            }
-            byte += 1;
-        }
-        table
-    };
-
+    #[inline]
     #[target_feature(enable = "avx2")]
     fn load(bytes: &[u8; 32]) -> __m256i {
         // SAFETY: the reference covers the 32 bytes.
         unsafe { _mm256_loadu_si256(bytes.as_ptr().cast()) }
     }
 
+    #[inline]
     #[target_feature(enable = "avx2")]
     fn twice(bytes: &[u8; 16]) -> __m256i {
         // SAFETY: the reference covers the 16 bytes.
         _mm256_broadcastsi128_si256(unsafe { _mm_loadu_si128(bytes.as_ptr().cast()) })
     }
 
+    #[inline]
+    #[target_feature(enable = "avx2")]
+    fn bit(numbers: __m256i) -> __m256i {
+        _mm256_sllv_epi32(_mm256_set1_epi32(1), _mm256_and_si256(numbers, _mm256_set1_epi32(31)))
+    }
+
     /// Returns the tail that it leaves undone.
     #[target_feature(enable = "avx2")]
     pub fn substitute<'a>(bytes: &'a mut [u8], table: &[u8; 64], otherwise: u8) -> &'a mut [u8] {
-        let quarters: [__m256i; 4] = std::array::from_fn(|index| twice(&table.as_chunks().0[index]));
+        let quarters = table.as_chunks().0;
         let (blocks, tail) = bytes.as_chunks_mut::<32>();
         for block in blocks {
             let index = load(block);
-            let [a, b, c, d] = quarters.map(|quarter| _mm256_shuffle_epi8(quarter, index));
+            let a = _mm256_shuffle_epi8(twice(&quarters[0]), index);
+            let b = _mm256_shuffle_epi8(twice(&quarters[1]), index);
+            let c = _mm256_shuffle_epi8(twice(&quarters[2]), index);
+            let d = _mm256_shuffle_epi8(twice(&quarters[3]), index);
             let (bit4, bit5) = (_mm256_slli_epi16::<3>(index), _mm256_slli_epi16::<2>(index));
             let entry =
                 _mm256_blendv_epi8(_mm256_blendv_epi8(a, b, bit4), _mm256_blendv_epi8(c, d, bit4), bit5);
@@ -169,21 +165,19 @@ mod avx2 {
         tail
     }
 
-    /// # Safety
-    /// `residues` and `places` must each hold `count + SLACK` items.
-    #[target_feature(enable = "avx2,popcnt")]
-    pub unsafe fn probe(residues: &[u8], count: usize, filter: &Filter, places: &mut [u16]) -> usize {
-        // Lane i gathers the packed pairs of residues that start at i, i + 2 and i + 4.
-        let spread = load(&std::array::from_fn(|byte| match byte % 4 {
-            3 => 0x80,
-            pair => (byte / 4 + 2 * pair) as u8,
-        }));
-        let (one, five_bits) = (_mm256_set1_epi32(1), _mm256_set1_epi32(31));
-        let bit = |number| _mm256_sllv_epi32(one, _mm256_and_si256(number, five_bits));
-        let mut found = 0;
-        for start in (0..count).step_by(8) {
-            // SAFETY: 16 bytes from `start` lie within the slack.
-            let classes = twice(unsafe { &*residues.as_ptr().add(start).cast() });
+    #[target_feature(enable = "avx2")]
+    pub fn probe(residues: &[u8], filter: &Filter, passed: &mut [u8]) {
+        // Lane i gathers the packed pairs of residues that start at 2i, 2i + 2 and 2i + 4 of its half.
+        let lane_numbers =
+            _mm256_mullo_epi32(_mm256_setr_epi32(0, 2, 4, 6, 0, 2, 4, 6), _mm256_set1_epi32(0x01_0101));
+        let spread = _mm256_add_epi32(lane_numbers, _mm256_set1_epi32(i32::from_le_bytes([0, 2, 4, 0x80])));
+        let residues = &residues[..16 * passed.len() + 8];
+        for (index, byte) in passed.iter_mut().enumerate() {
+            // SAFETY: the slice above covers these 24 bytes.
+            let classes = unsafe {
+                let low = residues.as_ptr().add(16 * index);
+                _mm256_loadu2_m128i(low.add(8).cast(), low.cast())
+            };
             let classes = _mm256_and_si256(classes, _mm256_set1_epi8(15));
             let pairs = _mm256_or_si256(classes, _mm256_slli_epi16::<4>(_mm256_srli_si256::<1>(classes)));
             let hash =
@@ -193,17 +187,9 @@ mod avx2 {
                 unsafe { _mm256_i32gather_epi32::<4>(filter.as_ptr().cast(), _mm256_srli_epi32::<16>(hash)) };
             let bits = _mm256_or_si256(bit(_mm256_srli_epi32::<11>(hash)), bit(_mm256_srli_epi32::<6>(hash)));
             let bits = _mm256_or_si256(bits, bit(_mm256_srli_epi32::<1>(hash)));
-            let passed = _mm256_cmpeq_epi32(_mm256_and_si256(words, bits), bits);
-            let passed = _mm256_movemask_ps(_mm256_castsi256_ps(passed)) as u8;
-            // SAFETY: `found` is at most `start`, so eight more places fit.
-            unsafe {
-                let lanes = _mm_loadu_si128(SET_BITS[usize::from(passed)].as_ptr().cast());
-                let lanes = _mm_add_epi16(lanes, _mm_set1_epi16(start as i16));
-                _mm_storeu_si128(places.as_mut_ptr().add(found).cast(), lanes);
-            }
-            found += passed.count_ones() as usize;
+            let all_set = _mm256_cmpeq_epi32(_mm256_and_si256(words, bits), bits);
+            *byte = _mm256_movemask_ps(_mm256_castsi256_ps(all_set)) as u8;
         }
-        found
     }
 
     #[target_feature(enable = "avx2,popcnt")]
@@ -213,13 +199,24 @@ mod avx2 {
         sets: &[Vec<u8>; 2],
         needed: u32,
     ) -> usize {
-        let bits = twice(&std::array::from_fn(|residue| 1 << (residue & 7)));
-        super::keep_by(pairs, residues, sets, needed, |residues: &Window, low: &Window, high: &Window| {
-            let residues = load(residues);
-            let set = _mm256_blendv_epi8(load(low), load(high), _mm256_slli_epi16::<4>(residues));
-            let bit = _mm256_shuffle_epi8(bits, residues);
-            _mm256_movemask_epi8(_mm256_cmpeq_epi8(_mm256_and_si256(set, bit), bit)).count_ones()
-        })
+        let bits = _mm256_set1_epi64x(i64::from_le_bytes([1, 2, 4, 8, 16, 32, 64, 128]));
+        let (low, high, mut kept) = (&sets[0][..], &sets[1][..], 0);
+        for index in 0..pairs.len() {
+            let (place, column) = pairs[index];
+            let around = load(window(residues, place));
+            let set = _mm256_blendv_epi8(
+                load(window(low, column)),
+                load(window(high, column)),
+                _mm256_slli_epi16::<4>(around),
+            );
+            let bit = _mm256_shuffle_epi8(bits, around);
+            let agreeing = _mm256_movemask_epi8(_mm256_cmpeq_epi8(_mm256_and_si256(set, bit), bit));
+            if agreeing.count_ones() >= needed {
+                pairs[kept] = (place, column);
+                kept += 1;
+            }
+        }
+        kept
     }
 }
 
@@ -245,16 +242,17 @@ mod tests {
     fn both_probes_list_what_passes_the_filter() {
         let mut random = Random::new(1);
         let filter: Vec<u32> = (0..FILTER_WORDS).map(|_| random.bits() as u32).collect();
-        let residues = bytes(&mut random, 1000 + SLACK, 32);
+        let residues = bytes(&mut random, 2008, 32);
         let passes = |place: &u16| {
-            let (word, bits) = filter_bits(hash(key(&residues[usize::from(*place)..])));
+            let (word, bits) = filter_bits(hash(key(&residues[STRIDE * usize::from(*place)..])));
             filter[word] & bits == bits
         };
         let expected: Vec<u16> = (0..1000).filter(passes).collect();
         for kernel in [probe, plain_probe] {
-            let mut places = [0; 1000 + SLACK];
-            let found = kernel(&residues, 1000, filter.first_chunk().unwrap(), &mut places);
-            assert_eq!(places[..found], expected);
+            let mut passed = [0xff; 125];
+            kernel(&residues, filter.first_chunk().unwrap(), &mut passed);
+            let set = |place: &u16| passed[usize::from(place / 8)] >> (place % 8) & 1 == 1;
+            assert_eq!((0..1000).filter(set).collect::<Vec<_>>(), expected);
         }
     }
 
@@ -273,7 +271,7 @@ mod tests {
         let (mut best, mut plain) = (pairs.clone(), pairs);
         let kept = keep_agreeing(&mut best, &residues, &sets, 17);
         assert_eq!(best[..kept], expected);
-        let kept = keep_by(&mut plain, &residues, &sets, 17, plain_agreement);
+        let kept = plain_keep_agreeing(&mut plain, &residues, &sets, 17);
         assert_eq!(plain[..kept], expected);
     }
 }

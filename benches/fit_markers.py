@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+
 from fit_markers_archaea import archaeal_profiles
 from fit_markers_labels import (
     Genome,
@@ -36,7 +37,6 @@ from fit_markers_profiles import (
     model_file,
     substitutions,
 )
-
 from metabat_rs import _core
 
 BUILT_IN = Path(__file__).parents[1] / "rust/core/src/markers/model.bin"
@@ -268,7 +268,8 @@ def fit(shared: Path, work: Path, without: set[str]) -> bytes:
     families = weigh_families(profiles, in_whole, genomes)
     usable = [sum(family.weights[index] > 0 for family in families) for index in range(len(DOMAINS))]
     print(
-        f"{len(genomes)} genomes, {len(families)} families ({usable[0]} count in bacteria, {usable[1]} in archaea), "
+        f"{len(genomes)} genomes, {len(families)} families "
+        f"({usable[0]} count in bacteria, {usable[1]} in archaea), "
         f"{len(profiles)} profiles, {sum(len(profile.decoys) for profile in profiles)} decoys, "
         f"{sum(len(profile.seeds) for profile in profiles)} seeds"
     )

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pyhmmer
+
 from fit_markers_labels import AMINO, Genome, cached, digital, labels, proteins, public_profiles
 
 BACKGROUND = pyhmmer.plan7.Background(AMINO)

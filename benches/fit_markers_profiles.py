@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import pyhmmer
+
 from fit_markers_labels import AMINO, digital
 
 LETTERS = "ACDEFGHIKLMNPQRSTVWY"
@@ -57,7 +58,7 @@ def align(members: list[str], guide: pyhmmer.plan7.HMM) -> list[str]:
     """Align whole proteins, though the guide may cover one domain, and keep the well-filled columns."""
     named = {str(number): protein for number, protein in enumerate(members)}
     typical = np.median([len(protein) for protein in members])
-    if guide.M < 0.75 * typical:
+    if 0.75 * typical > guide.M:
         middle = min(named, key=lambda name: abs(len(named[name]) - typical))
         guide = pyhmmer.plan7.Builder(AMINO).build(digital({middle: named[middle]})[0], BACKGROUND)[0]
     sample = dict(list(named.items())[:: max(1, len(named) // 20)])

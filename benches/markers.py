@@ -12,13 +12,13 @@ from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
 
-import harness
 import numpy as np
+
+import harness
+import metabat_rs
 from fit_markers import fit, label_all
 from fit_markers_archaea import archaeal_profiles
 from fit_markers_labels import Genome, pieces, prokaryotes, public_profiles, reference
-
-import metabat_rs
 
 FOLDS = 3
 TRIALS = 10

@@ -14,6 +14,8 @@ use crate::simd;
 const CANDIDATE_SCORE: i32 = 60;
 /// What a whole gene must score at the least, and a cut one.
 const LEAST_SCORE: [i32; 2] = [72, 90];
+/// A match of fewer kinds of residue is a simple repeat, like the tails of some families.
+const LEAST_VARIETY: u32 = 10;
 /// A gene that lacks fewer columns than this counts as whole.
 const CUT_COLUMNS: i32 = 8;
 /// Chaining is quadratic, so tandem repeats are taken in stretches of this many bases.
@@ -74,9 +76,17 @@ impl Candidate<'_> {
         row.into_iter().collect()
     }
 
+    fn variety(&self) -> u32 {
+        let residues = self.chain.iter().flat_map(|segment| segment.residues(self.aligner.strand));
+        residues.fold(0u32, |kinds, residue| kinds | 1 << residue).count_ones()
+    }
+
     fn is_hit(&self) -> bool {
         let cut = usize::from(self.hit.is_cut());
-        self.score >= LEAST_SCORE[cut] && self.share >= self.aligner.profile.needed[cut] && self.lead() > 0
+        self.score >= LEAST_SCORE[cut]
+            && self.share >= self.aligner.profile.needed[cut]
+            && self.variety() >= LEAST_VARIETY
+            && self.lead() > 0
     }
 }
 

@@ -19,7 +19,7 @@ knobs! {
     SPREAD_WEIGHT = 1.15;
     NEUTRAL_MISFIT = 2.0;
     /// The odds of belonging to no pool.
-    NOWHERE = -12.0;
+    NOWHERE = -9.0;
     /// The odds that keep a contig in a pool of its own.
     ALONE = -6.0;
     /// A pool this far behind the best is no rival.
@@ -218,9 +218,9 @@ impl Pass<'_> {
             }
             let mut nowhere = *NOWHERE;
             for choice in choices.iter_mut().filter(|choice| choice.pool != NOBODY) {
-                let (present, bases) =
-                    (copies[choice.pool as usize].present, self.pools[choice.pool as usize].bases);
-                let odds = Families::relevance(present.count(), bases) * families.odds(present);
+                let (present, pool) =
+                    (copies[choice.pool as usize].present, &self.pools[choice.pool as usize]);
+                let odds = Families::relevance(pool.genes, pool.bases) * families.odds(present);
                 choice.odds += odds;
                 // A clash may move a contig but not drop it: that would hide a mixed pool from the splitter.
                 if choice.pool == seats[contig].pool {

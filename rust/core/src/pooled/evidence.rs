@@ -1,11 +1,16 @@
 //! How alike two things are, be they contigs or pools of contigs. Scores are log odds in nats.
 
 use super::noise::Noise;
-use crate::simd::lanes::{self, LANES, ln};
+use crate::simd::lanes::{self, LANES, Lanes, ln};
 
 knobs! {
     SHAPE_TAIL = 0.2;
-    PROFILE_PRIOR = 0.3;
+    PROFILE_PRIOR = 0.7;
+    V_SAMPLES = 5.0;
+    V_GOOD = 3.0;
+    V_PROFILE = 0.06;
+    V_LOST = 0.6;
+    V_PRIOR = 1.0;
     STRAY_SPREAD = 0.9;
     PLAIN_SAMPLES = 12.0;
 }
@@ -56,7 +61,7 @@ impl Residual {
     #[inline(always)]
     pub fn new(seen: f32, expected: f32, noise: &Noise, prior: f32) -> Self {
         let level = 0.5 * (seen + expected);
-        let inverse_variance = 1.0 / (noise.floor + level * (noise.counting + level * noise.profile));
+        let inverse_variance = 1.0 / noise.variance(level);
         let closeness = 3.0 / (3.0 + (seen - expected) * (seen - expected) * inverse_variance);
         let peak = (1.0 + prior * seen * expected * inverse_variance).sqrt();
         let outlier = if seen < expected { noise.lost } else { noise.gained };
@@ -78,34 +83,56 @@ pub fn depth_fit(a: Point, b: Point, noise: &Noise) -> DepthFit {
     if noise.samples < 2 {
         return DepthFit { ratio: rough, counting, profile_odds: 0.0 };
     }
-    let prior = *PROFILE_PRIOR;
-    let samples = || a.depth.as_chunks::<LANES>().0.iter().zip(b.depth.as_chunks::<LANES>().0);
-    let mut ratio = rough;
-    for _ in 0..2 {
-        let (mut above, mut below) = ([0.0; LANES], [0.0; LANES]);
-        for (a, b) in samples() {
-            for lane in 0..LANES {
-                let residual = Residual::new(a[lane], ratio * b[lane], noise, prior);
-                let weight = residual.closeness * residual.level * residual.inverse_variance;
-                above[lane] += weight * a[lane];
-                below[lane] += weight * b[lane];
-            }
-        }
-        ratio = (lanes::total(above) + 1e-9) / (lanes::total(below) + 1e-9);
+    // One round of reweighting keeps a few odd samples from bending the ratio.
+    let ratio = weighted_ratio(a, b, |seen, other| {
+        let (level, gap) = (0.5 * (seen + rough * other), seen - rough * other);
+        level / (3.0 * noise.variance(level) + gap * gap)
+    });
+    let steady = DepthFit { ratio, counting, profile_odds: profile_odds(a, b, ratio, noise) };
+    if noise.samples < *V_SAMPLES as usize || steady.profile_odds > *V_GOOD {
+        return steady;
     }
-    let (mut odds, mut peaks) = ([0.0; LANES], [1.0f32; LANES]);
-    for (a, b) in samples() {
+    // A stretch that only some hosts' strains carry is low or missing in many samples at once.
+    let ratio = weighted_ratio(a, b, |seen, other| if seen > 0.5 * rough * other { 1.0 } else { 0.0 });
+    let loose = Noise { profile: noise.profile + *V_PROFILE, lost: *V_LOST, ..*noise };
+    let odds = profile_odds(a, b, ratio, &loose) + ln(*V_PRIOR * noise.lost);
+    if odds > steady.profile_odds { DepthFit { ratio, counting, profile_odds: odds } } else { steady }
+}
+
+#[inline(always)]
+fn samples<'a>(a: Point<'a>, b: Point<'a>) -> impl Iterator<Item = (&'a Lanes, &'a Lanes)> {
+    a.depth.as_chunks().0.iter().zip(b.depth.as_chunks().0)
+}
+
+#[inline(always)]
+fn weighted_ratio(a: Point, b: Point, weight: impl Fn(f32, f32) -> f32) -> f32 {
+    let (mut above, mut below) = ([0.0; LANES], [0.0; LANES]);
+    for (a, b) in samples(a, b) {
+        for lane in 0..LANES {
+            let weight = weight(a[lane], b[lane]);
+            above[lane] += weight * a[lane];
+            below[lane] += weight * b[lane];
+        }
+    }
+    (lanes::total(above) + 1e-9) / (lanes::total(below) + 1e-9)
+}
+
+#[inline(always)]
+fn profile_odds(a: Point, b: Point, ratio: f32, noise: &Noise) -> f32 {
+    let prior = *PROFILE_PRIOR;
+    let greater = |a: f32, b: f32| if b > a { b } else { a };
+    let (mut odds, mut peaks) = ([0.0; LANES], [1.0; LANES]);
+    for (a, b) in samples(a, b) {
         for lane in 0..LANES {
             let residual = Residual::new(a[lane], ratio * b[lane], noise, prior);
             odds[lane] += ln(residual.matched + residual.outlier * (1.0 - residual.closeness));
-            peaks[lane] = if residual.peak > peaks[lane] { residual.peak } else { peaks[lane] };
+            peaks[lane] = greater(peaks[lane], residual.peak);
         }
     }
     // The ratio was fitted, which makes one sample match for free.
-    let free = ln(peaks.into_iter().fold(1.0, |a, b| if b > a { b } else { a }));
+    let free = ln(peaks.into_iter().fold(1.0, greater));
     // Many samples are never independent.
-    let temper = (*PLAIN_SAMPLES / noise.samples as f32).min(1.0).sqrt();
-    DepthFit { ratio, counting, profile_odds: temper * (lanes::total(odds) - free) }
+    (*PLAIN_SAMPLES / noise.samples as f32).min(1.0).sqrt() * (lanes::total(odds) - free)
 }
 
 impl DepthFit {

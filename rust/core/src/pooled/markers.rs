@@ -69,8 +69,8 @@ impl Families {
 
     /// How far markers apply to so many bases. A eukaryote has few, and some of those twice.
     #[inline(always)]
-    pub fn relevance(copies: f32, bases: f32) -> f32 {
-        ((*SPARSE - bases / (copies + 3.0)) / 60_000.0).clamp(0.0, 1.0)
+    pub fn relevance(genes: f32, bases: f32) -> f32 {
+        ((*SPARSE - bases / (genes + 3.0)) / 60_000.0).clamp(0.0, 1.0)
     }
 
     /// The log odds that the two sets come from one genome.

@@ -27,7 +27,7 @@ const NEIGHBOURS: usize = 12;
 
 /// The log odds that two pools are of one genome.
 pub fn kinship(contigs: &Contigs, a: &Pool, b: &Pool) -> f32 {
-    let relevance = Families::relevance(a.families.count() + b.families.count(), a.bases + b.bases);
+    let relevance = Families::relevance(a.genes + b.genes, a.bases + b.bases);
     likeness(contigs, a, b)
         + relevance * a.families.odds(b.families)
         + *M_SAT * satellite(a, b).max(satellite(b, a))

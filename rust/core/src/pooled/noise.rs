@@ -29,6 +29,12 @@ pub struct Noise {
 }
 
 impl Noise {
+    /// Of one sample's depth.
+    #[inline(always)]
+    pub fn variance(&self, depth: f32) -> f32 {
+        self.floor + depth * (self.counting + depth * self.profile)
+    }
+
     /// The noise of the difference between two things.
     #[inline(always)]
     pub fn plus(&self, other: &Noise, share: f32) -> Noise {

@@ -67,10 +67,13 @@ impl Contigs {
 
 #[derive(Clone, Debug, Default)]
 pub struct Pool {
+    /// Longest first, except after [`Self::absorb`].
     pub members: Vec<u32>,
     pub bases: f32,
     pub weight: f32,
     pub families: Families,
+    /// Marker genes, counting every copy.
+    pub genes: f32,
     shape: Vec<f32>,
     depth: Vec<f32>,
     total_depth: f32,
@@ -78,7 +81,8 @@ pub struct Pool {
 
 impl Pool {
     /// `weight` gives each member's say in the means.
-    pub fn new(contigs: &Contigs, members: Vec<u32>, weight: impl Fn(usize) -> f32) -> Self {
+    pub fn new(contigs: &Contigs, mut members: Vec<u32>, weight: impl Fn(usize) -> f32) -> Self {
+        members.sort_unstable();
         let (shape, depth) = (vec![0.0; contigs.shapes.columns], vec![0.0; contigs.depths.columns]);
         let mut pool = Self { shape, depth, ..Self::default() };
         simd::dispatch(
@@ -90,6 +94,7 @@ impl Pool {
                     pool.weight += weight;
                     pool.bases += contigs.lengths[contig];
                     pool.families = pool.families.with(contigs.families[contig]);
+                    pool.genes += contigs.families[contig].count();
                 }
             },
         );
@@ -116,6 +121,7 @@ impl Pool {
         self.add(other.point(), share);
         self.weight += other.weight;
         self.bases += other.bases;
+        self.genes += other.genes;
         self.families = self.families.with(other.families);
         if other.members.len() > self.members.len() {
             std::mem::swap(&mut self.members, &mut other.members);

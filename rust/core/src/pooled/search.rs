@@ -1,5 +1,7 @@
 //! The order of the moves.
 
+use std::collections::BTreeMap;
+
 use rayon::prelude::*;
 
 use super::assign::{self, CANDIDATES, Care, Seat};
@@ -12,7 +14,9 @@ use crate::matrix::Matrix;
 use crate::{Control, Result};
 
 knobs! {
-    SEEDS = 0.15;
+    SEEDS = 0.1;
+    RESEEDS = 0.07;
+    UNCHANGED = 0.02;
     KEEP = 20000.0;
     DEBUG = 0.0;
     STRAY_TRUST = 0.9;
@@ -29,6 +33,8 @@ pub struct Search<'a> {
     seats: Vec<Seat>,
     /// Each contig's say in the means of its pool.
     weights: Vec<f32>,
+    /// The longest contig and the size of each pool that the last splitting left.
+    unsplittable: BTreeMap<u32, f32>,
     control: &'a Control,
 }
 
@@ -40,6 +46,7 @@ impl<'a> Search<'a> {
             weights: (0..contigs.count()).map(|contig| contigs.weight(contig)).collect(),
             seats: vec![Seat::NONE; contigs.count()],
             pools: Vec::new(),
+            unsplittable: BTreeMap::new(),
             contigs,
             seeds,
             embedding,
@@ -48,12 +55,13 @@ impl<'a> Search<'a> {
     }
 
     pub fn run(mut self) -> Result<(Contigs, Vec<Seat>)> {
-        let plan = std::env::var("PLAN").unwrap_or("gfafwsagfafwsagfsamao".into());
+        let plan = std::env::var("PLAN").unwrap_or("Gfafwsagfafwsagfsamao".into());
         self.control.begin("clustering", plan.len() as u64);
         for step in plan.chars() {
             let started = std::time::Instant::now();
             match step {
-                'g' => self.grow()?,
+                'G' => self.grow(*SEEDS)?,
+                'g' => self.grow(*RESEEDS)?,
                 'f' => self.refit_noise(),
                 'w' => self.refit_metric(),
                 'a' => self.reassign(Care::Quick)?,
@@ -78,13 +86,13 @@ impl<'a> Search<'a> {
 
     /// Offers the longest free contigs to one another and to the pools. Those with a stray depth
     /// are freed first, since a scarce genome can hide among the strays of a common relative.
-    fn grow(&mut self) -> Result<()> {
+    fn grow(&mut self, share: f32) -> Result<()> {
         let mut pools = std::mem::take(&mut self.pools);
         pools
             .iter_mut()
             .for_each(|pool| pool.members.retain(|&contig| self.seats[contig as usize].stray < 0.5));
         self.adopt(pools);
-        let count = ((self.contigs.count() as f32 * *SEEDS) as usize).max(2000);
+        let count = ((self.contigs.count() as f32 * share) as usize).max(2000);
         let homes = pool::homes(&self.pools, self.contigs.count());
         let free = (0..).zip(homes).take(self.seeds).filter(|(_, home)| *home == NOBODY).take(count);
         let mut pools = std::mem::take(&mut self.pools);
@@ -103,8 +111,16 @@ impl<'a> Search<'a> {
 
     fn split(&mut self) -> Result<()> {
         let pools = std::mem::take(&mut self.pools).into_par_iter().with_max_len(1);
-        let parts = pools.map(|pool| self.control.check().map(|()| split::split(&self.contigs, pool)));
-        self.adopt(parts.collect::<Result<Vec<_>>>()?.concat());
+        let parts = pools.map(|pool| {
+            self.control.check()?;
+            let tried = self
+                .unsplittable
+                .get(&pool.members[0])
+                .is_some_and(|bases| (pool.bases / bases - 1.0).abs() < *UNCHANGED);
+            Ok(if tried { vec![pool] } else { split::split(&self.contigs, pool) })
+        });
+        self.adopt(parts.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect());
+        self.unsplittable = self.pools.iter().map(|pool| (pool.members[0], pool.bases)).collect();
         Ok(())
     }
 

@@ -13,6 +13,7 @@ knobs! {
     S_VOTERS = 80.0;
     S_STEPS = 4.0;
     S_TRIES = 3.0;
+    S_HOPELESS = 10.0;
     S_MARKER = 1.0;
 }
 
@@ -26,9 +27,7 @@ pub fn split(contigs: &Contigs, mut pool: Pool) -> Vec<Pool> {
     let clashing = clashing_pairs(contigs, voters).into_iter().map(|pair| pair.map(one));
     let outlying = outliers(contigs, &pool, voters).into_iter().map(|contig| [pool.clone(), one(contig)]);
     let worst = (clashing.chain(outlying))
-        .filter_map(|start| {
-            (0..*S_STEPS as usize).try_fold(start, |halves, _| divide(contigs, voters, &halves))
-        })
+        .filter_map(|start| settle(contigs, voters, start))
         .filter(|[a, b]| a.bases.min(b.bases) >= *S_SMALLEST / 4.0)
         .map(|halves| (kinship(contigs, &halves[0], &halves[1]), halves))
         .min_by(|a, b| a.0.total_cmp(&b.0));
@@ -91,6 +90,18 @@ fn fit(contigs: &Contigs, contig: usize, pool: &Pool) -> f32 {
             comparison.shape_odds() + comparison.depth_odds(point, pool.point(), strays).0
         },
     )
+}
+
+/// Divides the members again and again, unless the halves stop changing or plainly belong together.
+fn settle(contigs: &Contigs, members: &[u32], mut halves: [Pool; 2]) -> Option<[Pool; 2]> {
+    for step in 0..*S_STEPS as usize {
+        let before = halves[0].bases;
+        halves = divide(contigs, members, &halves)?;
+        if halves[0].bases == before || step > 0 && kinship(contigs, &halves[0], &halves[1]) > *S_HOPELESS {
+            break;
+        }
+    }
+    Some(halves)
 }
 
 /// Gives each member to the likelier half; the surest go first and claim their markers.

@@ -42,11 +42,11 @@ fn trust(contigs: &Contigs, pool: &Pool, seats: &[Seat]) -> f32 {
     let doubt =
         pool.contigs().map(|contig| (1.0 - seats[contig].confidence) * contigs.lengths[contig]).sum::<f32>()
             / pool.bases;
-    let copies: f32 = pool.contigs().map(|contig| contigs.families[contig].count()).sum();
-    let repeated = (copies - pool.families.count()) / pool.families.count().max(50.0);
+
+    let repeated = (pool.genes - pool.families.count()) / pool.families.count().max(50.0);
     let substance = (pool.families.count() / 40.0 + pool.bases / 4e6).min(1.0);
     let excess = (doubt / (*SCRAP_DOUBT + substance * (*GENOME_DOUBT - *SCRAP_DOUBT)))
-        .max(Families::relevance(copies, pool.bases) * repeated / *REPEATED);
+        .max(Families::relevance(pool.genes, pool.bases) * repeated / *REPEATED);
     1.0 / (1.0 + (1.0 / TRUST_AT_LIMIT - 1.0) * excess * excess * excess)
 }
 

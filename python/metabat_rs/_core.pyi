@@ -84,7 +84,7 @@ def fragment_histograms(
 
 # The pooled method
 def cluster_pooled(
-    job: Job, assembly: Assembly, depths: Floats, contigs: Counts, min_seed_length: int
+    job: Job, assembly: Assembly, depths: Floats, contigs: Counts, options: dict[str, Any]
 ) -> tuple[Labels, Floats, Floats]: ...
 
 # Simulation and evaluation

@@ -1,6 +1,7 @@
 """The whole job: from contigs and coverage to bins."""
 
 import logging
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -11,6 +12,7 @@ from metabat_rs import medoid, pooled, presets
 from metabat_rs.arrays import Codes, Counts, Floats, Labels
 from metabat_rs.assembly import Assembly, Contigs, read_assembly
 from metabat_rs.assignment import Reason, number_by_size
+from metabat_rs.circles import circular_flags, circular_names
 from metabat_rs.coverage import Coverage
 from metabat_rs.coverage.reading import CoverageInput, read_coverage
 from metabat_rs.coverage.rules import DepthRules
@@ -23,6 +25,8 @@ from metabat_rs.outputs.tables import Tables
 from metabat_rs.sources import StrPath
 
 log = logging.getLogger(__name__)
+
+_LARGEST_PROKARYOTE = 17_000_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -103,6 +107,7 @@ def bin_contigs(
     min_contig: int | None = None,
     min_seed_contig: int | None = None,
     min_bin_size: int = presets.MIN_BIN_SIZE,
+    circular: StrPath | Iterable[str] = (),
     medoid_rules: medoid.MedoidRules | None = None,
     name: str | None = None,
     rules: DepthRules | None = None,
@@ -111,8 +116,8 @@ def bin_contigs(
     """Sort contigs into genomes.
 
     Contigs under `min_contig` are left out. Those under `min_seed_contig` may join a bin but
-    cannot start one. Clusters under `min_bin_size` bases are not bins. `medoid_rules` sets
-    the medoid method's parameters one by one.
+    cannot start one. Clusters under `min_bin_size` bases are not bins. `circular` names the
+    contigs that are circles, or a file that does. `medoid_rules` sets the medoid method's parameters.
     """
     _require_choice("method", method, presets.METHODS)
     _require_choice("preset", preset, presets.PRESETS)
@@ -127,11 +132,14 @@ def bin_contigs(
     }
     if medoid_rules and method != "medoid":
         raise ParameterError(f"the medoid method's parameters do not apply to the {method} method")
+    if (circles := circular_names(circular)) and method != "pooled":
+        raise ParameterError(f"the {method} method makes no use of circular contigs")
     medoid_rules = (medoid_rules or medoid.MedoidRules()).loaded() if method == "medoid" else None
     parameters = medoid_rules.in_force(preset) if medoid_rules else {}
 
     features = {"tnf": method == "medoid", "codon_words": method == "pooled", "markers": True}
     assembly = read_assembly(contigs, min_length=min_contig, threads=threads, **features)
+    is_circular = circular_flags(circles, assembly)
     depths = read_coverage(coverage, assembly, rules=rules, threads=threads)
     reasons = _set_aside(assembly, depths)
     usable = np.flatnonzero(reasons == Reason.BINNED)
@@ -139,7 +147,13 @@ def bin_contigs(
         assignment = medoid.assign(assembly, depths, usable, rules=medoid_rules, threads=threads, **settings)
     else:
         assignment = pooled.assign(
-            assembly, depths, usable, preset=preset, min_seed_contig=min_seed_contig, threads=threads
+            assembly,
+            depths,
+            usable,
+            preset=preset,
+            min_seed_contig=min_seed_contig,
+            circular=is_circular,
+            threads=threads,
         )
 
     clusters = np.full(len(assembly), -1, np.int32)
@@ -151,6 +165,8 @@ def bin_contigs(
     reasons[clusters >= 0] = Reason.SMALL_BIN
     reasons[labels >= 0] = Reason.BINNED
     _log_reasons(reasons, assembly.lengths)
+    if giants := np.count_nonzero(sizes > _LARGEST_PROKARYOTE):
+        log.warning("%d bins are larger than any known prokaryote: eukaryotes, or mixtures", giants)
     composition = None
     if assignment.composition is not None:
         composition = np.full((len(assembly), 2), np.nan, np.float32)

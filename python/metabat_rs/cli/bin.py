@@ -20,6 +20,12 @@ def add_arguments(parser: ArgumentParser) -> None:
     options.add_threads(parser)
     parser.add_argument("--name", metavar="S", help="starts each bin's name (default: the assembly's)")
     options.add_method(parser)
+    parser.add_argument(
+        "--circular",
+        default=(),
+        metavar="FILE",
+        help="names of circular contigs, or Flye's assembly_info.txt",
+    )
     medoid_options.add_arguments(parser)
     options.add_depth_rules(parser)
     files = parser.add_argument_group("files")
@@ -44,6 +50,7 @@ def run(args: Namespace) -> None:
         preset=args.preset,
         min_contig=args.min_contig,
         min_bin_size=args.min_bin_size,
+        circular=args.circular,
         medoid_rules=medoid_options.rules(args),
         name=args.name,
         rules=options.depth_rules(args),

@@ -5,17 +5,25 @@ use numpy::{IntoPyArray, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMetho
 use pyo3::prelude::*;
 
 use crate::convert::matrix;
-use crate::job::Job;
+use crate::job::{Job, to_python};
 use crate::markers::hits_from_python;
 
 /// Python's `Assembly`.
 #[derive(FromPyObject)]
 struct Features<'py> {
-    lengths: PyReadonlyArray1<'py, i64>,
+    known_bases: PyReadonlyArray1<'py, i64>,
     rows: PyReadonlyArray1<'py, i64>,
     codon_words: PyReadonlyArray2<'py, u16>,
     word_contrasts: PyReadonlyArray2<'py, i16>,
     marker_hits: Bound<'py, PyAny>,
+}
+
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+struct Options<'py> {
+    min_seed_length: i64,
+    circular: PyReadonlyArray1<'py, bool>,
+    without: Vec<String>,
 }
 
 /// Returns the cluster, the confidence and the place on a map of each of `contigs`.
@@ -26,18 +34,21 @@ fn cluster_pooled<'py>(
     assembly: Features,
     depths: PyReadonlyArray2<f32>,
     contigs: PyReadonlyArray1<i64>,
-    min_seed_length: i64,
+    options: Options,
 ) -> PyResult<Bound<'py, PyAny>> {
+    let without = options.without.iter().map(|name| name.parse()).collect::<Result<Vec<_>, _>>();
     let input = Input {
-        lengths: assembly.lengths.as_slice()?,
+        lengths: assembly.known_bases.as_slice()?,
         described: assembly.rows.as_slice()?,
         frequencies: assembly.codon_words.as_slice()?,
         contrasts: assembly.word_contrasts.as_slice()?,
         hits: &hits_from_python(&assembly.marker_hits)?,
         samples: depths.shape()[1],
         depths: depths.as_slice()?,
+        circular: options.circular.as_slice()?,
+        without: &without.map_err(to_python)?,
     };
-    let contigs = contigs.as_slice()?;
+    let (contigs, min_seed_length) = (contigs.as_slice()?, options.min_seed_length);
     let found = job.run(py, |control| pooled::cluster(&input, contigs, min_seed_length, control))?;
     let arrays =
         (found.clusters.into_pyarray(py), found.confidence.into_pyarray(py), matrix(py, found.map, 2)?);

@@ -2,30 +2,25 @@
 
 use rayon::prelude::*;
 
-use super::evidence::{Point, depth_fit, shape_misfit, shape_odds};
-use super::habits::{Habits, Spread};
+use super::evidence::{Comparison, depth_fit};
 use super::markers::{Copies, Families};
 use super::neighbours::NOBODY;
-use super::noise::{Noise, length_class};
+use super::parts::Part;
 use super::pool::{self, Contigs, Pool};
+use super::spread::Spread;
 use crate::simd::{self, lanes::ln};
 use crate::{Control, Result};
 
-knobs! {
-    /// The weight of composition for a contig of about 4 kb, and how it grows with the log of the noise.
-    SHAPE_WEIGHT = 16.0;
-    SHAPE_WEIGHT_SLOPE = 0.2;
-    /// The same once each pool's own spread is known.
-    SPREAD_WEIGHT = 1.15;
-    NEUTRAL_MISFIT = 2.0;
-    /// The odds of belonging to no pool.
-    NOWHERE = -9.0;
-    /// The odds that keep a contig in a pool of its own.
-    ALONE = -6.0;
-    /// A pool this far behind the best is no rival.
-    HOPELESS = 10.0;
-    SETTLED = 0.9999;
-}
+/// How much more composition counts once each pool's own spread is known.
+const SPREAD_WEIGHT: f32 = 1.1;
+/// The odds of belonging to no pool, on a scale where a pool's prior is its number of contigs.
+const NOWHERE: f32 = -7.0;
+/// The odds that keep a contig in a pool of its own.
+const ALONE: f32 = -3.0;
+/// A pool this far behind the best is no rival.
+const HOPELESS: f32 = 10.0;
+/// The confidence above which a quick pass leaves a contig be.
+const SETTLED: f32 = 0.9999;
 pub const CANDIDATES: usize = 8;
 
 /// Where a contig stands.
@@ -42,39 +37,6 @@ impl Seat {
 
     pub fn label(&self) -> Option<u32> {
         (self.pool != NOBODY).then_some(self.pool)
-    }
-}
-
-/// One contig beside one pool.
-#[derive(Clone, Copy)]
-pub struct Comparison {
-    /// Of the difference.
-    noise: Noise,
-    misfit: f32,
-    weight: f32,
-    /// The price of the pool's mean being uncertain.
-    vagueness: f32,
-}
-
-impl Comparison {
-    #[inline(always)]
-    pub fn new(contig: Point, own: &Noise, mean: Point, pool_weight: f32) -> Self {
-        let share = 1.0 / (own.shape * pool_weight);
-        let noise = own.plus(own, share);
-        // A long contig's axes are far from independent, so composition counts for less there.
-        let weight = *SHAPE_WEIGHT * (1.0 + *SHAPE_WEIGHT_SLOPE * ln(4.0 * own.shape)).max(0.4);
-        Self { noise, misfit: shape_misfit(contig, mean, &noise), weight, vagueness: 0.5 * ln(1.0 + share) }
-    }
-
-    #[inline(always)]
-    pub fn shape_odds(&self) -> f32 {
-        self.weight * (shape_odds(self.misfit, *NEUTRAL_MISFIT) - self.vagueness)
-    }
-
-    /// With the chance that the contig's depth is a stray one.
-    #[inline(always)]
-    pub fn depth_odds(&self, contig: Point, mean: Point, strays: f32) -> (f32, f32) {
-        depth_fit(contig, mean, &self.noise).odds(&self.noise, strays)
     }
 }
 
@@ -101,7 +63,6 @@ struct Pass<'a> {
     pools: &'a [Pool],
     weights: &'a [f32],
     homes: Vec<u32>,
-    habits: Vec<Habits>,
     spreads: Vec<Spread>,
 }
 
@@ -114,13 +75,12 @@ pub fn assign(
     care: Care,
     control: &Control,
 ) -> Result<()> {
-    let measured = if care == Care::Final { pools } else { &[] };
+    let measured = if care == Care::Final && contigs.uses(Part::Spread) { pools } else { &[] };
     let pass = Pass {
         contigs,
         pools,
         weights,
         homes: pool::homes(pools, contigs.count()),
-        habits: pools.par_iter().map(|pool| Habits::of(pool, contigs, seats)).collect(),
         spreads: measured
             .par_iter()
             .map(|pool| control.check().map(|()| Spread::of(pool, contigs)))
@@ -133,7 +93,7 @@ pub fn assign(
         for (contig, seat) in (batch * BATCH..).zip(seats) {
             let (home, has_markers) = (pass.homes[contig], !contigs.families[contig].is_empty());
             if care == Care::Quick
-                && seat.confidence > *SETTLED
+                && seat.confidence > SETTLED
                 && shortlists[contig][0] == home
                 && !has_markers
             {
@@ -144,7 +104,7 @@ pub fn assign(
                 #[inline(always)]
                 || pass.weigh(contig, shortlists[contig], &mut rest),
             );
-            *seat = choose(&choices, *NOWHERE);
+            *seat = choose(&choices, NOWHERE);
             with_markers.extend(has_markers.then_some((contig, choices)));
         }
         Ok(with_markers)
@@ -160,7 +120,7 @@ impl Pass<'_> {
     #[inline(always)]
     fn weigh(&self, contig: usize, mut shortlist: [u32; CANDIDATES], rest: &mut Pool) -> Choices {
         let (point, own, home) = (self.contigs.point(contig), self.contigs.noise(contig), self.homes[contig]);
-        let class = length_class(self.contigs.lengths[contig]);
+        let strays = self.contigs.strays(contig);
         let mut alone = false;
         if let Some(pool) = self.pools.get(home as usize) {
             let place = shortlist.iter().position(|&pool| pool == home).unwrap_or(CANDIDATES - 1);
@@ -175,33 +135,33 @@ impl Pass<'_> {
         let perfect = depth_fit(point, point, &own).odds(&own, 0.0).0;
         let mut choices = [Choice { pool: NOBODY, odds: f32::MIN, stray: 0.0 }; CANDIDATES];
         let mut comparisons = [None; CANDIDATES];
-        let mut best = *NOWHERE;
+        let mut best = NOWHERE;
         for (place, index) in shortlist.into_iter().enumerate().filter(|(_, index)| *index != NOBODY) {
             if alone && index == home {
-                choices[place] = Choice { pool: index, odds: *ALONE, stray: 0.0 };
+                choices[place] = Choice { pool: index, odds: ALONE, stray: 0.0 };
                 continue;
             }
-            let (mean, habits) = (pool(index).point(), &self.habits[index as usize]);
+            let (mean, size) = (pool(index).point(), self.pools[index as usize].members.len());
             let comparison = Comparison::new(point, &own, mean, pool(index).weight);
-            let known = comparison.shape_odds() + habits.log_counts[class];
-            if known + perfect > best - *HOPELESS || index == home {
-                let (depth, stray) = comparison.depth_odds(point, mean, habits.strays[class]);
+            let known = comparison.shape_odds() + ln(size as f32);
+            if known + perfect > best - HOPELESS || index == home {
+                let (depth, stray) = comparison.depth_odds(point, mean, strays);
                 (choices[place], comparisons[place]) =
                     (Choice { pool: index, odds: known + depth, stray }, Some(comparison));
                 best = best.max(known + depth);
             }
         }
-        let is_close = |choice: &Choice| choice.odds > best - *HOPELESS;
+        let is_close = |choice: &Choice| choice.odds > best - HOPELESS;
         if !self.spreads.is_empty() && choices.iter().filter(|choice| is_close(choice)).count() > 1 {
             for (choice, comparison) in choices.iter_mut().zip(comparisons) {
                 let Some(mut comparison) = comparison.filter(|_| is_close(choice)) else {
-                    choice.odds -= if choice.pool == home && alone { 0.0 } else { *HOPELESS };
+                    choice.odds -= if choice.pool == home && alone { 0.0 } else { HOPELESS };
                     continue;
                 };
                 let (plain, spread) = (comparison.shape_odds(), &self.spreads[choice.pool as usize]);
                 comparison.misfit *=
                     spread.stretch(self.contigs, contig, pool(choice.pool).point(), choice.pool == home);
-                choice.odds += *SPREAD_WEIGHT * comparison.shape_odds() - plain;
+                choice.odds += SPREAD_WEIGHT * comparison.shape_odds() - plain;
             }
         }
         choices
@@ -216,7 +176,7 @@ impl Pass<'_> {
             if let Some(copies) = copies.get_mut(self.homes[contig] as usize) {
                 copies.change(families, -1);
             }
-            let mut nowhere = *NOWHERE;
+            let mut nowhere = NOWHERE;
             for choice in choices.iter_mut().filter(|choice| choice.pool != NOBODY) {
                 let (present, pool) =
                     (copies[choice.pool as usize].present, &self.pools[choice.pool as usize]);
@@ -240,6 +200,6 @@ fn choose(choices: &Choices, nowhere: f32) -> Seat {
     let best =
         choices.iter().fold(nowhere, |best, &choice| if choice.odds > best.odds { choice } else { best });
     let gaps = choices.iter().chain([&nowhere]).map(|choice| best.odds - choice.odds);
-    let total: f32 = gaps.filter(|&gap| gap < *HOPELESS).map(|gap| libm::expf(-gap)).sum();
+    let total: f32 = gaps.filter(|&gap| gap < HOPELESS).map(|gap| libm::expf(-gap)).sum();
     Seat { pool: best.pool, confidence: 1.0 / total, stray: best.stray }
 }

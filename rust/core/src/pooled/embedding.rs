@@ -5,12 +5,11 @@ use super::pool::Contigs;
 use crate::matrix::Matrix;
 use crate::simd::lanes;
 
-knobs! {
-    SHAPE_AXES = 40.0;
-    /// Makes a unit of log depth count about as its noise deserves beside composition.
-    DEPTH_WEIGHT = 2.5;
-    DEPTH_OFFSET = 0.7;
-}
+const SHAPE_AXES: usize = 40;
+/// Makes a unit of log depth count about as its noise deserves beside composition.
+const DEPTH_WEIGHT: f32 = 2.5;
+/// Below about this depth, differences are mostly chance.
+const DEPTH_OFFSET: f32 = 0.7;
 const DEPTH_AXES: usize = 16;
 const DEPTH_EXAMPLES: usize = 2000;
 
@@ -23,7 +22,7 @@ pub struct Embedding {
 fn log_depths(depths: &[f32], logs: &mut [f32]) {
     logs.iter_mut()
         .zip(depths)
-        .for_each(|(log, depth)| *log = *DEPTH_WEIGHT * lanes::ln(depth + *DEPTH_OFFSET));
+        .for_each(|(log, depth)| *log = DEPTH_WEIGHT * lanes::ln(depth + DEPTH_OFFSET));
 }
 
 impl Embedding {
@@ -40,7 +39,7 @@ impl Embedding {
     }
 
     pub fn embed<'a>(&self, count: usize, point: impl Fn(usize) -> Point<'a> + Sync) -> Matrix {
-        let shape_axes = *SHAPE_AXES as usize;
+        let shape_axes = SHAPE_AXES;
         let depths = self.depth_axes.as_ref().map_or(Matrix::zeros(0, 0), |axes| {
             axes.project(count, |index, logs| {
                 log_depths(point(index).depth, logs);

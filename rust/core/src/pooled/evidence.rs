@@ -3,17 +3,22 @@
 use super::noise::Noise;
 use crate::simd::lanes::{self, LANES, Lanes, ln};
 
-knobs! {
-    SHAPE_TAIL = 0.2;
-    PROFILE_PRIOR = 0.7;
-    V_SAMPLES = 5.0;
-    V_GOOD = 3.0;
-    V_PROFILE = 0.06;
-    V_LOST = 0.6;
-    V_PRIOR = 1.0;
-    STRAY_SPREAD = 0.9;
-    PLAIN_SAMPLES = 12.0;
-}
+const SHAPE_TAIL: f32 = 0.2;
+/// The variance of the log ratio of two unrelated genomes' depths in one sample.
+const CHANCE_SPREAD: f32 = 0.7;
+/// Above these odds a profile needs no dropouts to explain it.
+const STEADY_ENOUGH: f32 = 3.0;
+const DROPOUT_VARIANCE: f32 = 0.06;
+const DROPOUT_CHANCE: f32 = 0.6;
+/// The standard deviation of a stray log factor.
+const STRAY_SPREAD: f32 = 0.75;
+const INDEPENDENT_SAMPLES: f32 = 12.0;
+/// A depth that is as good as none.
+const TRACE: f32 = 1e-3;
+/// The weight of composition for a contig of about 5 kb, and how it grows with the log of the noise.
+const SHAPE_WEIGHT: f32 = 18.0;
+const SHAPE_WEIGHT_SLOPE: f32 = 0.2;
+const NEUTRAL_MISFIT: f32 = 2.0;
 
 #[derive(Clone, Copy)]
 pub struct Point<'a> {
@@ -32,7 +37,7 @@ pub fn shape_misfit(a: Point, b: Point, noise: &Noise) -> f32 {
 /// Zero at the misfit `neutral`, and heavy-tailed, because islands stray far.
 #[inline(always)]
 pub fn shape_odds(misfit: f32, neutral: f32) -> f32 {
-    ln((*SHAPE_TAIL + neutral) / (*SHAPE_TAIL + misfit))
+    ln((SHAPE_TAIL + neutral) / (SHAPE_TAIL + misfit))
 }
 
 /// Depth in two parts: one factor shared by all samples, and the profile across them.
@@ -59,26 +64,20 @@ pub struct Residual {
 
 impl Residual {
     #[inline(always)]
-    pub fn new(seen: f32, expected: f32, noise: &Noise, prior: f32) -> Self {
+    pub fn new(seen: f32, expected: f32, noise: &Noise) -> Self {
         let level = 0.5 * (seen + expected);
         let inverse_variance = 1.0 / noise.variance(level);
         let closeness = 3.0 / (3.0 + (seen - expected) * (seen - expected) * inverse_variance);
-        let peak = (1.0 + prior * seen * expected * inverse_variance).sqrt();
-        let outlier = if seen < expected { noise.lost } else { noise.gained };
+        let peak = (1.0 + CHANCE_SPREAD * seen * expected * inverse_variance).sqrt();
+        let outlier = (1.0 - closeness) * if seen < expected { noise.lost } else { noise.gained };
         Self { level, inverse_variance, closeness, matched: peak * closeness * closeness, outlier, peak }
     }
 }
 
-pub fn prior() -> f32 {
-    *PROFILE_PRIOR
-}
-
-const TINY: f32 = 1e-3;
-
 #[inline(always)]
 pub fn depth_fit(a: Point, b: Point, noise: &Noise) -> DepthFit {
-    let rough = (a.total_depth + TINY) / (b.total_depth + TINY);
-    let level = 0.5 * (a.total_depth + b.total_depth) + TINY;
+    let rough = (a.total_depth + TRACE) / (b.total_depth + TRACE);
+    let level = 0.5 * (a.total_depth + b.total_depth) + TRACE;
     let counting = (noise.counting + noise.floor / level) / level;
     if noise.samples < 2 {
         return DepthFit { ratio: rough, counting, profile_odds: 0.0 };
@@ -89,13 +88,13 @@ pub fn depth_fit(a: Point, b: Point, noise: &Noise) -> DepthFit {
         level / (3.0 * noise.variance(level) + gap * gap)
     });
     let steady = DepthFit { ratio, counting, profile_odds: profile_odds(a, b, ratio, noise) };
-    if noise.samples < *V_SAMPLES as usize || steady.profile_odds > *V_GOOD {
+    if !noise.dropouts || steady.profile_odds > STEADY_ENOUGH {
         return steady;
     }
     // A stretch that only some hosts' strains carry is low or missing in many samples at once.
     let ratio = weighted_ratio(a, b, |seen, other| if seen > 0.5 * rough * other { 1.0 } else { 0.0 });
-    let loose = Noise { profile: noise.profile + *V_PROFILE, lost: *V_LOST, ..*noise };
-    let odds = profile_odds(a, b, ratio, &loose) + ln(*V_PRIOR * noise.lost);
+    let loose = Noise { profile: noise.profile + DROPOUT_VARIANCE, lost: DROPOUT_CHANCE, ..*noise };
+    let odds = profile_odds(a, b, ratio, &loose) + ln(noise.lost);
     if odds > steady.profile_odds { DepthFit { ratio, counting, profile_odds: odds } } else { steady }
 }
 
@@ -119,20 +118,19 @@ fn weighted_ratio(a: Point, b: Point, weight: impl Fn(f32, f32) -> f32) -> f32 {
 
 #[inline(always)]
 fn profile_odds(a: Point, b: Point, ratio: f32, noise: &Noise) -> f32 {
-    let prior = *PROFILE_PRIOR;
     let greater = |a: f32, b: f32| if b > a { b } else { a };
     let (mut odds, mut peaks) = ([0.0; LANES], [1.0; LANES]);
     for (a, b) in samples(a, b) {
         for lane in 0..LANES {
-            let residual = Residual::new(a[lane], ratio * b[lane], noise, prior);
-            odds[lane] += ln(residual.matched + residual.outlier * (1.0 - residual.closeness));
+            let residual = Residual::new(a[lane], ratio * b[lane], noise);
+            odds[lane] += ln(residual.matched + residual.outlier);
             peaks[lane] = greater(peaks[lane], residual.peak);
         }
     }
     // The ratio was fitted, which makes one sample match for free.
     let free = ln(peaks.into_iter().fold(1.0, greater));
     // Many samples are never independent.
-    (*PLAIN_SAMPLES / noise.samples as f32).min(1.0).sqrt() * (lanes::total(odds) - free)
+    (INDEPENDENT_SAMPLES / noise.samples as f32).min(1.0).sqrt() * (lanes::total(odds) - free)
 }
 
 impl DepthFit {
@@ -150,8 +148,41 @@ impl DepthFit {
             1.4 * closeness * closeness * closeness / variance.sqrt()
         };
         let variance = noise.factor + self.counting;
-        let stray = strays * likelihood(variance + *STRAY_SPREAD * *STRAY_SPREAD);
+        let stray = strays * likelihood(variance + STRAY_SPREAD * STRAY_SPREAD);
         let either = (1.0 - strays) * likelihood(variance) + stray + 1e-30;
         (self.profile_odds + ln(either), stray / either)
+    }
+}
+
+/// One contig beside one pool.
+#[derive(Clone, Copy)]
+pub struct Comparison {
+    /// Of the difference.
+    noise: Noise,
+    pub misfit: f32,
+    weight: f32,
+    /// The price of the pool's mean being uncertain.
+    vagueness: f32,
+}
+
+impl Comparison {
+    #[inline(always)]
+    pub fn new(contig: Point, own: &Noise, mean: Point, pool_weight: f32) -> Self {
+        let share = 1.0 / (own.shape * pool_weight);
+        let noise = own.plus(own, share);
+        // A long contig's axes are far from independent, so composition counts for less there.
+        let weight = SHAPE_WEIGHT * (1.0 + SHAPE_WEIGHT_SLOPE * ln(4.0 * own.shape)).max(0.4);
+        Self { noise, misfit: shape_misfit(contig, mean, &noise), weight, vagueness: 0.5 * ln(1.0 + share) }
+    }
+
+    #[inline(always)]
+    pub fn shape_odds(&self) -> f32 {
+        self.weight * (shape_odds(self.misfit, NEUTRAL_MISFIT) - self.vagueness)
+    }
+
+    /// With the chance that the contig's depth is a stray one.
+    #[inline(always)]
+    pub fn depth_odds(&self, contig: Point, mean: Point, strays: f32) -> (f32, f32) {
+        depth_fit(contig, mean, &self.noise).odds(&self.noise, strays)
     }
 }

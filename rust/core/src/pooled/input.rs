@@ -3,11 +3,13 @@
 use rayon::prelude::*;
 
 use super::markers::Families;
+use super::parts::Part;
 use crate::composition::codon_words::WORDS;
 use crate::markers::Hit;
 
 /// An assembly's features. Contigs are numbered by their row in `lengths` and `depths`.
 pub struct Input<'a> {
+    /// Counting only A, C, G and T.
     pub lengths: &'a [i64],
     /// The contigs that have a row in `frequencies`, in order.
     pub described: &'a [i64],
@@ -16,6 +18,9 @@ pub struct Input<'a> {
     pub hits: &'a [(u32, Hit)],
     pub samples: usize,
     pub depths: &'a [f32],
+    /// The contigs that are known to be circles.
+    pub circular: &'a [bool],
+    pub without: &'a [Part],
 }
 
 /// Where to find one of the contigs that are to be clustered.
@@ -23,7 +28,7 @@ pub struct Input<'a> {
 pub struct Entry {
     /// Its place in the output.
     pub place: u32,
-    contig: u32,
+    pub contig: u32,
     word_row: u32,
 }
 

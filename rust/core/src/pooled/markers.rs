@@ -3,13 +3,16 @@
 use crate::markers::{Hit, MAX_FAMILIES, model};
 use crate::simd::lanes::ln;
 
-knobs! {
-    FAMILIES = 100.0;
-    SPARSE = 160000.0;
-    CLASH = 1.5;
-    COMPLEMENT = 2.0;
-    TOLERATED = 0.04;
-}
+/// About how many families a genome has.
+const GENOME_FAMILIES: f32 = 100.0;
+/// With so many bases to a gene, markers count for nothing; with 100 kb, in full.
+const SPARSE_BASES: f32 = 160_000.0;
+/// The price of each family that both sets have.
+const CLASH: f32 = 1.5;
+/// The reward, on a log scale, for clashes that two genomes would have had and these have not.
+const COMPLEMENT: f32 = 3.0;
+/// The share of families that one genome may have twice.
+const TOLERATED: f32 = 0.04;
 /// Neighbouring contigs may share a k-mer, so a cut gene must reach this far past its middle.
 const MIDDLE_MARGIN: u16 = 12;
 
@@ -60,6 +63,12 @@ impl Families {
         })
     }
 
+    /// From 0 to 1, which is reached once there is no doubt that a good part of a genome is here.
+    #[inline(always)]
+    pub fn substance(self) -> f32 {
+        (self.count() / (0.4 * GENOME_FAMILIES)).min(1.0)
+    }
+
     /// From 0 to 1, in the domain where it is greater.
     pub fn completeness(self) -> f32 {
         let share =
@@ -70,16 +79,16 @@ impl Families {
     /// How far markers apply to so many bases. A eukaryote has few, and some of those twice.
     #[inline(always)]
     pub fn relevance(genes: f32, bases: f32) -> f32 {
-        ((*SPARSE - bases / (genes + 3.0)) / 60_000.0).clamp(0.0, 1.0)
+        ((SPARSE_BASES - bases / (genes + 3.0)) / (SPARSE_BASES - 100_000.0)).clamp(0.0, 1.0)
     }
 
     /// The log odds that the two sets come from one genome.
     #[inline(always)]
     pub fn odds(self, other: Self) -> f32 {
-        let (shared, by_chance) = (self.shared(other), self.count() * other.count() / *FAMILIES);
-        let clashes = (shared - *TOLERATED * by_chance).max(0.0);
+        let (shared, by_chance) = (self.shared(other), self.count() * other.count() / GENOME_FAMILIES);
+        let clashes = (shared - TOLERATED * by_chance).max(0.0);
         // Markers sit in operons, so many absent clashes are far from independent.
-        *COMPLEMENT * ln(1.0 + (by_chance - 2.0 * shared).max(0.0)) - *CLASH * clashes
+        COMPLEMENT * ln(1.0 + (by_chance - 2.0 * shared).max(0.0)) - CLASH * clashes
     }
 }
 

@@ -2,17 +2,16 @@
 
 use super::evidence::Point;
 use super::input::{Entry, Input};
-use super::noise::Member;
+use super::noise_fit::Member;
 use super::pool::Contigs;
 use crate::composition::codon_words::{CONTRAST_SCALE, FREQUENCY_SCALE, WORDS};
 use crate::matrix::Matrix;
 use crate::simd::lanes;
 
-knobs! {
-    /// The share by which each word's variance is raised, to steady the inverse.
-    RIDGE = 0.05;
-    W_PRIOR = 300.0;
-}
+/// The share by which each word's variance is raised, to steady the inverse.
+const RIDGE: f32 = 0.05;
+/// How many samples the assumed noise is worth.
+const PRIOR_SAMPLES: f32 = 300.0;
 pub const AXES: usize = 96;
 /// Contigs that show how genomes differ.
 const EXAMPLES: usize = 2000;
@@ -31,7 +30,7 @@ pub fn shapes(input: &Input, order: &[Entry], lengths: &[f32]) -> Matrix {
         Matrix { columns: WORDS, values: input.contrasts.iter().map(|&value| f32::from(value)).collect() };
     // Counting noise stands in for the contrasts that a small assembly lacks.
     let counting = |word: usize| (centre[word] + 50.0) * CONTRAST_SCALE * CONTRAST_SCALE / FREQUENCY_SCALE;
-    let mut noise = covariance(&contrasts, *RIDGE, *W_PRIOR, counting);
+    let mut noise = covariance(&contrasts, RIDGE, PRIOR_SAMPLES, counting);
     let to_frequency = (FREQUENCY_SCALE / CONTRAST_SCALE).powi(2) / (UNIT_LENGTH / 3.0);
     noise.values.iter_mut().for_each(|value| *value *= to_frequency);
     discriminants(&noise, &examples).project(order.len(), |contig, row| {
@@ -53,7 +52,8 @@ pub fn sharpened(contigs: &Contigs, members: &[Member]) -> Matrix {
     });
     let shape = |contig: usize, row: &mut [f32]| row.copy_from_slice(contigs.shapes.row(contig));
     let (examples, _) = examples(&contigs.lengths, AXES, shape);
-    discriminants(&covariance(&residuals, 0.0, *W_PRIOR, |_| 1.0), &examples).project(contigs.count(), shape)
+    discriminants(&covariance(&residuals, 0.0, PRIOR_SAMPLES, |_| 1.0), &examples)
+        .project(contigs.count(), shape)
 }
 
 /// A contig's residual, scaled half by the variance `expected` and half by its own size, so that

@@ -1,26 +1,29 @@
 //! The default method: grow bins from the surest contigs, then compare against what each has pooled.
 //!
-//! `metric` and `noise` learn from the assembly what "alike" means, `evidence` and `markers` turn
-//! that into odds, and `search` drives the three moves: `merge`, `split` and `assign`.
+//! `metric`, `noise_fit` and `spread` learn from the assembly what "alike" means. `evidence`,
+//! `markers` and `kinship` turn that into odds. `search` drives the three moves, `merge`, `split`
+//! and `assign`, and `verdict` says how far each result is to be trusted.
 
-#[macro_use]
-mod knobs;
 mod assign;
 mod embedding;
 mod evidence;
-mod habits;
 mod input;
+mod kinship;
 mod markers;
 mod merge;
 mod metric;
 mod neighbours;
 mod noise;
+mod noise_fit;
+mod parts;
 mod pool;
 mod search;
 mod split;
+mod spread;
 mod verdict;
 
 pub use self::input::Input;
+pub use self::parts::Part;
 use self::pool::Contigs;
 use self::search::Search;
 use crate::{Control, Result};

@@ -7,9 +7,7 @@ use crate::simd::{self, lanes};
 use crate::{Control, Result};
 
 pub const NOBODY: u32 = u32::MAX;
-knobs! {
-    MAX_EXACT = 2048.0;
-}
+const MAX_EXACT: usize = 2048;
 const CELL_TARGETS: usize = 128;
 const PROBES: usize = 8;
 const MEAN_STEPS: usize = 2;
@@ -27,7 +25,7 @@ pub fn nearest<const K: usize>(
 ) -> Result<Vec<[u32; K]>> {
     let norms: Vec<f32> =
         (0..targets.rows()).map(|row| lanes::dot(targets.row(row), targets.row(row))).collect();
-    let (cells, probes) = if targets.rows() <= *MAX_EXACT as usize {
+    let (cells, probes) = if targets.rows() <= MAX_EXACT {
         (vec![(0..targets.rows() as u32).collect()], None)
     } else {
         let (centres, cells) = k_means(targets, control)?;

@@ -7,7 +7,8 @@ use super::input::{Entry, Input};
 use super::markers::Families;
 use super::metric;
 use super::neighbours::NOBODY;
-use super::noise::{Noise, NoiseModel};
+use super::noise::{Noise, NoiseModel, length_class};
+use super::parts::Part;
 use crate::matrix::Matrix;
 use crate::simd::{self, lanes};
 
@@ -18,7 +19,9 @@ pub struct Contigs {
     pub depths: Matrix,
     pub total_depths: Vec<f32>,
     pub families: Vec<Families>,
+    pub circular: Vec<bool>,
     pub noise: NoiseModel,
+    without: Vec<Part>,
 }
 
 impl Contigs {
@@ -36,8 +39,15 @@ impl Contigs {
             ),
             total_depths: order.par_iter().map(|&entry| input.depth(entry).iter().sum()).collect(),
             families: order.par_iter().map(|&entry| input.families(entry)).collect(),
-            noise: NoiseModel::new(input.samples),
+            circular: order.iter().map(|entry| input.circular[entry.contig as usize]).collect(),
+            noise: NoiseModel::new(input.samples, !input.without.contains(&Part::Dropouts)),
+            without: input.without.to_vec(),
         }
+    }
+
+    #[inline(always)]
+    pub fn uses(&self, part: Part) -> bool {
+        !self.without.contains(&part)
     }
 
     pub fn count(&self) -> usize {
@@ -56,6 +66,12 @@ impl Contigs {
     #[inline(always)]
     pub fn noise(&self, contig: usize) -> Noise {
         self.noise.at(self.lengths[contig])
+    }
+
+    /// The share of contigs of this one's length whose depth strays.
+    #[inline(always)]
+    pub fn strays(&self, contig: usize) -> f32 {
+        self.noise.strays[length_class(self.lengths[contig])]
     }
 
     /// The contig's weight in a mean, if it is wholly trusted.

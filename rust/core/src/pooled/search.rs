@@ -7,20 +7,28 @@ use rayon::prelude::*;
 use super::assign::{self, CANDIDATES, Care, Seat};
 use super::embedding::Embedding;
 use super::neighbours::{self, NOBODY};
-use super::noise::{LENGTH_CLASSES, Member, length_class};
+use super::noise::{LENGTH_CLASSES, length_class};
+use super::noise_fit::{self, Member};
+use super::parts::Part;
 use super::pool::{self, Contigs, Pool};
 use super::{merge, metric, split, verdict};
 use crate::matrix::Matrix;
 use crate::{Control, Result};
 
-knobs! {
-    SEEDS = 0.1;
-    RESEEDS = 0.07;
-    UNCHANGED = 0.02;
-    KEEP = 20000.0;
-    DEBUG = 0.0;
-    STRAY_TRUST = 0.9;
-}
+/// Rounds go on, between these bounds, while they still find this share of new pools.
+const MIN_ROUNDS: u64 = 2;
+const MAX_ROUNDS: u64 = 5;
+const WORTH_A_ROUND: f32 = 1.05;
+/// The share of the contigs, and the least number, that a round tries to start pools from.
+const SEED_SHARE: f32 = 0.1;
+const MIN_SEEDS: usize = 2000;
+const MIN_POOL_BASES: f32 = 20_000.0;
+/// Pools of this size are what the noise is learnt from.
+const ESTABLISHED_BASES: f32 = 200_000.0;
+/// A pool whose size has changed by less than this is not tried for a split again.
+const UNCHANGED: f32 = 0.02;
+/// The say that a contig with a stray depth keeps in the means.
+const STRAY_WEIGHT: f32 = 0.1;
 
 pub struct Search<'a> {
     contigs: Contigs,
@@ -55,50 +63,65 @@ impl<'a> Search<'a> {
     }
 
     pub fn run(mut self) -> Result<(Contigs, Vec<Seat>)> {
-        let plan = std::env::var("PLAN").unwrap_or("Gfafwsagfafwsagfsamao".into());
-        self.control.begin("clustering", plan.len() as u64);
-        for step in plan.chars() {
-            let started = std::time::Instant::now();
-            match step {
-                'G' => self.grow(*SEEDS)?,
-                'g' => self.grow(*RESEEDS)?,
-                'f' => self.refit_noise(),
-                'w' => self.refit_metric(),
-                'a' => self.reassign(Care::Quick)?,
-                'o' => self.reassign(Care::Final)?,
-                's' => self.split()?,
-                _ => self.merge()?,
-            }
-            if *DEBUG > 0.0 {
-                eprint!("{step}:{}/{}ms ", self.pools.len(), started.elapsed().as_millis());
-            }
+        self.control.begin("clustering", MAX_ROUNDS + 1);
+        for round in 1..=MAX_ROUNDS {
+            let before = self.established().count() as f32;
+            self.round(round)?;
             self.control.advance(1)?;
+            let fruitful = self.established().count() as f32 > WORTH_A_ROUND * before;
+            if round >= MIN_ROUNDS && !fruitful {
+                self.control.advance(MAX_ROUNDS - round)?;
+                break;
+            }
         }
+        self.merge()?;
+        self.reassign(Care::Quick)?;
+        self.reassign(Care::Final)?;
         let seats = verdict::final_seats(&self.contigs, self.pools, &self.seats);
         Ok((self.contigs, seats))
+    }
+
+    fn round(&mut self, round: u64) -> Result<()> {
+        if round == 1 || self.contigs.uses(Part::Regrowing) {
+            self.grow()?;
+        }
+        self.refit_noise();
+        self.reassign(Care::Quick)?;
+        self.refit_noise();
+        if round <= MIN_ROUNDS && self.contigs.uses(Part::Sharpening) {
+            self.refit_metric();
+        }
+        if self.contigs.uses(Part::Splitting) {
+            self.split()?;
+        }
+        self.reassign(Care::Quick)
+    }
+
+    fn established(&self) -> impl Iterator<Item = &Pool> {
+        self.pools.iter().filter(|pool| pool.bases > ESTABLISHED_BASES)
     }
 
     /// Takes new pools, and weighs their members by how far they are trusted.
     fn adopt(&mut self, pools: Vec<Pool>) {
         let reweigh = |pool: Pool| Pool::new(&self.contigs, pool.members, |contig| self.weights[contig]);
-        self.pools = pools.into_par_iter().map(reweigh).filter(|pool| pool.bases >= *KEEP).collect();
+        self.pools = pools.into_par_iter().map(reweigh).filter(|pool| pool.bases >= MIN_POOL_BASES).collect();
     }
 
     /// Offers the longest free contigs to one another and to the pools. Those with a stray depth
     /// are freed first, since a scarce genome can hide among the strays of a common relative.
-    fn grow(&mut self, share: f32) -> Result<()> {
+    fn grow(&mut self) -> Result<()> {
         let mut pools = std::mem::take(&mut self.pools);
         pools
             .iter_mut()
             .for_each(|pool| pool.members.retain(|&contig| self.seats[contig as usize].stray < 0.5));
         self.adopt(pools);
-        let count = ((self.contigs.count() as f32 * share) as usize).max(2000);
+        let count = ((self.contigs.count() as f32 * SEED_SHARE) as usize).max(MIN_SEEDS);
         let homes = pool::homes(&self.pools, self.contigs.count());
         let free = (0..).zip(homes).take(self.seeds).filter(|(_, home)| *home == NOBODY).take(count);
         let mut pools = std::mem::take(&mut self.pools);
         pools.extend(free.map(|(contig, _)| Pool::of(&self.contigs, vec![contig])));
         self.pools = merge::merge(&self.contigs, &self.embedding, pools, self.control)?;
-        self.pools.retain(|pool| pool.members.len() > 1 || pool.bases >= *KEEP);
+        self.pools.retain(|pool| pool.members.len() > 1 || pool.bases >= MIN_POOL_BASES);
         self.merge()
     }
 
@@ -116,7 +139,7 @@ impl<'a> Search<'a> {
             let tried = self
                 .unsplittable
                 .get(&pool.members[0])
-                .is_some_and(|bases| (pool.bases / bases - 1.0).abs() < *UNCHANGED);
+                .is_some_and(|bases| (pool.bases / bases - 1.0).abs() < UNCHANGED);
             Ok(if tried { vec![pool] } else { split::split(&self.contigs, pool) })
         });
         self.adopt(parts.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect());
@@ -136,10 +159,11 @@ impl<'a> Search<'a> {
             self.control,
         )?;
         (self.weights.par_iter_mut().zip(&self.seats).enumerate()).for_each(|(contig, (weight, seat))| {
-            *weight = self.contigs.weight(contig) * seat.confidence * (1.0 - *STRAY_TRUST * seat.stray);
+            *weight =
+                self.contigs.weight(contig) * seat.confidence * (1.0 - (1.0 - STRAY_WEIGHT) * seat.stray);
         });
         self.pools = pool::gather(&self.contigs, self.seats.iter().map(Seat::label), &self.weights);
-        self.pools.retain(|pool| pool.bases >= *KEEP);
+        self.pools.retain(|pool| pool.bases >= MIN_POOL_BASES);
         Ok(())
     }
 
@@ -149,8 +173,8 @@ impl<'a> Search<'a> {
         self.contigs.lengths.iter().for_each(|&length| classes[length_class(length)] += 1);
         let strides = classes.map(|contigs| 1 + contigs * LENGTH_CLASSES / count);
         let mut members = Vec::new();
-        for pool in self.pools.iter().filter(|pool| pool.members.len() >= 4 && pool.bases > 200_000.0) {
-            for contig in pool.members.iter().map(|&contig| contig as usize) {
+        for pool in self.established().filter(|pool| pool.members.len() >= 4) {
+            for contig in pool.contigs() {
                 let (length, share) = (self.contigs.lengths[contig], self.weights[contig] / pool.weight);
                 if share < 0.5 && contig % strides[length_class(length)] == 0 {
                     members.push(Member {
@@ -166,8 +190,11 @@ impl<'a> Search<'a> {
     }
 
     fn refit_noise(&mut self) {
+        // Each sample is an observation, so many samples need few contigs.
         let count = (24_000 / self.contigs.depths.columns.max(1)).clamp(200, 3000);
-        self.contigs.noise = self.contigs.noise.refitted(&self.witnesses(count));
+        if self.contigs.uses(Part::NoiseFit) {
+            self.contigs.noise = noise_fit::refitted(&self.contigs.noise, &self.witnesses(count));
+        }
     }
 
     fn refit_metric(&mut self) {

@@ -1,120 +1,120 @@
 //! Cuts a pool in two wherever the halves would not have been merged.
 
-use super::assign::Comparison;
+use super::evidence::Comparison;
+use super::kinship::kinship;
 use super::markers::Families;
-use super::merge::kinship;
-use super::noise::length_class;
 use super::pool::{Contigs, Pool};
 use crate::simd;
 
-knobs! {
-    S_MARGIN = 1.0;
-    S_SMALLEST = 100000.0;
-    S_VOTERS = 80.0;
-    S_STEPS = 4.0;
-    S_TRIES = 3.0;
-    S_HOPELESS = 10.0;
-    S_MARKER = 1.0;
+const MIN_POOL_BASES: f32 = 200_000.0;
+const MIN_HALF_BASES: f32 = 25_000.0;
+/// How many of the longest members try a cut out; as many others and twice as many with markers join them.
+const VOTERS: usize = 80;
+/// Cuts that are tried from clashing markers, and again from outliers.
+const TRIES: usize = 3;
+const STEPS: usize = 4;
+/// Bounds on the halves' kinship: to give a trial up, to try it on all members, and to cut.
+const HOPELESS: f32 = 10.0;
+const PROMISING: f32 = 3.0;
+const DISTINCT: f32 = -1.0;
+
+pub fn split(contigs: &Contigs, pool: Pool) -> Vec<Pool> {
+    let Some([a, b]) = best_cut(contigs, &pool) else { return vec![pool] };
+    let (mut first, second) = rayon::join(|| split(contigs, a), || split(contigs, b));
+    first.extend(second);
+    first
 }
 
-pub fn split(contigs: &Contigs, mut pool: Pool) -> Vec<Pool> {
-    if pool.members.len() < 2 || pool.bases < 2.0 * *S_SMALLEST {
-        return vec![pool];
+fn best_cut(contigs: &Contigs, pool: &Pool) -> Option<[Pool; 2]> {
+    if pool.members.len() < 2 || pool.bases < MIN_POOL_BASES {
+        return None;
     }
-    pool.members.sort_unstable();
     let voters = &voters(contigs, &pool.members);
-    let one = |contig: u32| Pool::of(contigs, vec![contig]);
-    let clashing = clashing_pairs(contigs, voters).into_iter().map(|pair| pair.map(one));
-    let outlying = outliers(contigs, &pool, voters).into_iter().map(|contig| [pool.clone(), one(contig)]);
-    let worst = (clashing.chain(outlying))
+    let alone = |contig: u32| Pool::of(contigs, vec![contig]);
+    let clashing = clashing_pairs(contigs, voters).map(|pair| pair.map(alone));
+    let outlying = outliers(contigs, pool, voters).into_iter().map(|contig| [pool.clone(), alone(contig)]);
+    let (_, halves) = (clashing.chain(outlying))
         .filter_map(|start| settle(contigs, voters, start))
-        .filter(|[a, b]| a.bases.min(b.bases) >= *S_SMALLEST / 4.0)
-        .map(|halves| (kinship(contigs, &halves[0], &halves[1]), halves))
-        .min_by(|a, b| a.0.total_cmp(&b.0));
-    let halves =
-        worst.and_then(|(odds, halves)| (odds < 3.0).then(|| divide(contigs, &pool.members, &halves))?);
-    match halves {
-        Some([a, b]) if kinship(contigs, &a, &b) < -*S_MARGIN => {
-            let (mut first, second) = rayon::join(|| split(contigs, a), || split(contigs, b));
-            first.extend(second);
-            first
-        }
-        _ => vec![pool],
-    }
+        .filter(|(odds, [a, b])| *odds < PROMISING && a.bases.min(b.bases) >= MIN_HALF_BASES)
+        .min_by(|a, b| a.0.total_cmp(&b.0))?;
+    divide(contigs, &pool.members, &halves).filter(|[a, b]| kinship(contigs, a, b) < DISTINCT)
 }
 
-/// The longest members, those with markers, and some of the rest.
 fn voters(contigs: &Contigs, members: &[u32]) -> Vec<u32> {
-    let (longest, mut bearers) = (*S_VOTERS as usize, 0..2 * *S_VOTERS as usize);
-    let stride = members.len() / longest + 1;
-    let mut votes = |&(rank, &contig): &(usize, &u32)| {
-        rank < longest
-            || rank % stride == 0
-            || !contigs.families[contig as usize].is_empty() && bearers.next().is_some()
+    let (stride, mut bearers) = (members.len() / VOTERS + 1, 0..2 * VOTERS);
+    let votes = |&(rank, &contig): &(usize, &u32)| {
+        let has_markers = !contigs.families[contig as usize].is_empty();
+        rank < VOTERS || rank % stride == 0 || has_markers && bearers.next().is_some()
     };
-    members.iter().enumerate().filter(&mut votes).map(|(_, &contig)| contig).collect()
+    members.iter().enumerate().filter(votes).map(|(_, &contig)| contig).collect()
 }
 
-/// The pairs of contigs that share the most families.
-fn clashing_pairs(contigs: &Contigs, members: &[u32]) -> Vec<[u32; 2]> {
+/// The longest pairs of contigs that share the most families.
+fn clashing_pairs(contigs: &Contigs, members: &[u32]) -> impl Iterator<Item = [u32; 2]> {
     let families = |contig: u32| contigs.families[contig as usize];
     let bearers: Vec<u32> = members.iter().copied().filter(|&contig| !families(contig).is_empty()).collect();
-    let pairs = bearers.iter().enumerate().flat_map(|(i, &a)| bearers[..i].iter().map(move |&b| [b, a]));
-    let mut pairs: Vec<(f32, [u32; 2])> = pairs
-        .map(|[a, b]| (families(a).shared(families(b)).sqrt() * contigs.weight(b as usize), [a, b]))
-        .filter(|(strength, _)| *strength > 0.0)
+    let pairs = bearers.iter().enumerate().flat_map(|(i, &b)| bearers[..i].iter().map(move |&a| [a, b]));
+    let mut clashes: Vec<(f32, [u32; 2])> = pairs
+        .map(|[a, b]| (families(a).shared(families(b)), [a, b]))
+        .filter(|(shared, _)| *shared > 0.0)
+        .map(|(shared, pair)| (shared.sqrt() * contigs.weight(pair[1] as usize), pair))
         .collect();
-    pairs.sort_by(|a, b| b.0.total_cmp(&a.0));
-    pairs.into_iter().take(*S_TRIES as usize).map(|(_, pair)| pair).collect()
+    clashes.sort_by(|a, b| b.0.total_cmp(&a.0));
+    clashes.into_iter().take(TRIES).map(|(_, pair)| pair)
 }
 
-/// The worst fitting contig among the longest few, among several times as many, and so on.
+/// The worst fitting contig among the 6 longest, among the 24 longest, and so on.
 fn outliers(contigs: &Contigs, pool: &Pool, members: &[u32]) -> Vec<u32> {
-    let odds: Vec<f32> = members.iter().map(|&contig| fit(contigs, contig as usize, pool)).collect();
+    let odds: Vec<f32> = members.iter().map(|&contig| fits(contigs, contig, [pool])[0]).collect();
     let worst = |count: usize| (0..count.min(members.len())).min_by(|&a, &b| odds[a].total_cmp(&odds[b]));
-    let mut found: Vec<u32> = (0..*S_TRIES as usize)
-        .filter_map(|try_| worst(6 << (2 * try_)))
-        .map(|index| members[index])
-        .collect();
+    let mut found: Vec<u32> =
+        (0..TRIES).filter_map(|i| worst(6 << (2 * i))).map(|rank| members[rank]).collect();
     found.dedup();
     found
 }
 
-fn fit(contigs: &Contigs, contig: usize, pool: &Pool) -> f32 {
-    let strays = contigs.noise.strays[length_class(contigs.lengths[contig])];
+fn fits<const N: usize>(contigs: &Contigs, contig: u32, pools: [&Pool; N]) -> [f32; N] {
+    let contig = contig as usize;
+    let strays = contigs.strays(contig);
     simd::dispatch(
         #[inline(always)]
         || {
-            let point = contigs.point(contig);
-            let comparison = Comparison::new(point, &contigs.noise(contig), pool.point(), f32::INFINITY);
-            comparison.shape_odds() + comparison.depth_odds(point, pool.point(), strays).0
+            let (point, noise, mut odds) = (contigs.point(contig), contigs.noise(contig), [0.0; N]);
+            for (odds, pool) in odds.iter_mut().zip(pools) {
+                let comparison = Comparison::new(point, &noise, pool.point(), f32::INFINITY);
+                *odds = comparison.shape_odds() + comparison.depth_odds(point, pool.point(), strays).0;
+            }
+            odds
         },
     )
 }
 
-/// Divides the members again and again, unless the halves stop changing or plainly belong together.
-fn settle(contigs: &Contigs, members: &[u32], mut halves: [Pool; 2]) -> Option<[Pool; 2]> {
-    for step in 0..*S_STEPS as usize {
+/// Divides the members until the halves stop changing, and returns them with their kinship.
+fn settle(contigs: &Contigs, members: &[u32], mut halves: [Pool; 2]) -> Option<(f32, [Pool; 2])> {
+    let mut odds = 0.0;
+    for step in 0..STEPS {
         let before = halves[0].bases;
         halves = divide(contigs, members, &halves)?;
-        if halves[0].bases == before || step > 0 && kinship(contigs, &halves[0], &halves[1]) > *S_HOPELESS {
+        odds = kinship(contigs, &halves[0], &halves[1]);
+        if halves[0].bases == before || step > 0 && odds > HOPELESS {
             break;
         }
     }
-    Some(halves)
+    Some((odds, halves))
 }
 
 /// Gives each member to the likelier half; the surest go first and claim their markers.
 fn divide(contigs: &Contigs, members: &[u32], halves: &[Pool; 2]) -> Option<[Pool; 2]> {
-    let leaning =
-        |contig: u32| fit(contigs, contig as usize, &halves[1]) - fit(contigs, contig as usize, &halves[0]);
-    let mut leanings: Vec<(f32, u32)> = members.iter().map(|&contig| (leaning(contig), contig)).collect();
+    let leaning = |&contig: &u32| {
+        let [first, second] = fits(contigs, contig, halves.each_ref());
+        (second - first, contig)
+    };
+    let mut leanings: Vec<(f32, u32)> = members.iter().map(leaning).collect();
     leanings.sort_by(|a, b| b.0.abs().total_cmp(&a.0.abs()));
     let (mut sides, mut claimed) = ([Vec::new(), Vec::new()], [Families::default(); 2]);
     for (leaning, contig) in leanings {
         let families = contigs.families[contig as usize];
-        let side =
-            usize::from(leaning > *S_MARKER * (families.shared(claimed[1]) - families.shared(claimed[0])));
+        let side = usize::from(leaning > families.shared(claimed[1]) - families.shared(claimed[0]));
         claimed[side] = claimed[side].with(families);
         sides[side].push(contig);
     }

@@ -150,10 +150,9 @@ def bin_contigs(
             assembly,
             depths,
             usable,
-            preset=preset,
-            min_seed_contig=min_seed_contig,
             circular=is_circular,
             threads=threads,
+            **settings,
         )
 
     clusters = np.full(len(assembly), -1, np.int32)

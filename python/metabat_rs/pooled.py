@@ -25,6 +25,7 @@ def assign(
     *,
     preset: str,
     min_seed_contig: int,
+    min_bin_size: int,
     circular: Flags,
     threads: int | None,
     without: Sequence[str] = (),
@@ -33,7 +34,12 @@ def assign(
     depths = np.ascontiguousarray(coverage.mean)
     expected = peak_memory_mb() + len(contigs) * (_BYTES_PER_CONTIG + 4 * depths.shape[1]) / 1e6
     log.info("clustering %s contigs, in about %s MB of memory", f"{len(contigs):,}", f"{expected:,.0f}")
-    options = {"min_seed_length": min_seed_contig, "circular": circular, "without": without}
+    options = {
+        "min_seed_length": min_seed_contig,
+        "min_bin_size": min_bin_size,
+        "circular": circular,
+        "without": without,
+    }
     with Job(threads) as job:
         clusters, confidence, places = _core.cluster_pooled(job, assembly, depths, contigs, options)
     reasons = np.where(clusters < 0, Reason.NO_MATCH, Reason.AMBIGUOUS).astype(np.uint8)

@@ -241,3 +241,46 @@ pub fn tile(vectors: [&[f32]; TILE_ROWS], panel: &[[f32; TILE_COLUMNS]]) -> [[f3
     }
     [s0, s1, s2, s3]
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn random(rows: usize, columns: usize) -> Matrix {
+        let mut random = Random::new(rows as u64);
+        Matrix { columns, values: (0..rows * columns).map(|_| random.unit() as f32 - 0.5).collect() }
+    }
+
+    fn assert_close(found: &Matrix, expected: impl Fn(usize, usize) -> f32) {
+        for (index, value) in found.values.iter().enumerate() {
+            let expected = expected(index / found.columns, index % found.columns);
+            assert!((value - expected).abs() < 1e-3, "{index}: {value} is not {expected}");
+        }
+    }
+
+    #[test]
+    fn products_match_plain_sums() {
+        let (a, b) = (random(301, 70), random(19, 70));
+        assert_close(&a.dot_rows(&b), |i, j| (0..70).map(|k| a.row(i)[k] * b.row(j)[k]).sum());
+        assert_close(&a.scatter(), |i, j| (0..301).map(|k| a.row(k)[i] * a.row(k)[j]).sum());
+    }
+
+    #[test]
+    fn the_whitener_whitens() {
+        let samples = random(200, 37);
+        let whitener = samples.scatter().whitener();
+        let whitened = samples.dot_rows(&whitener);
+        assert_close(&whitened.scatter(), |i, j| f32::from(i == j));
+        let image = Packed::new(&whitener).squared_image(samples.row(0));
+        assert!((image - lanes::dot(whitened.row(0), whitened.row(0))).abs() < 1e-4);
+    }
+
+    #[test]
+    fn leading_axes_come_in_order_and_end_at_the_rank() {
+        let mut matrix = Matrix::zeros(9, 9);
+        (matrix.row_mut(4)[4], matrix.row_mut(2)[2]) = (100.0, 1.0);
+        let mut axes = matrix.leading_axes(3);
+        axes.values.iter_mut().for_each(|value| *value = value.abs());
+        assert_close(&axes, |i, j| f32::from([(0, 4), (1, 2)].contains(&(i, j))));
+    }
+}

@@ -22,6 +22,7 @@ struct Features<'py> {
 #[pyo3(from_item_all)]
 struct Options<'py> {
     min_seed_length: i64,
+    min_bin_size: i64,
     circular: PyReadonlyArray1<'py, bool>,
     without: Vec<String>,
 }
@@ -46,10 +47,12 @@ fn cluster_pooled<'py>(
         samples: depths.shape()[1],
         depths: depths.as_slice()?,
         circular: options.circular.as_slice()?,
+        min_seed_length: options.min_seed_length,
+        min_bin_size: options.min_bin_size,
         without: &without.map_err(to_python)?,
     };
-    let (contigs, min_seed_length) = (contigs.as_slice()?, options.min_seed_length);
-    let found = job.run(py, |control| pooled::cluster(&input, contigs, min_seed_length, control))?;
+    let contigs = contigs.as_slice()?;
+    let found = job.run(py, |control| pooled::cluster(&input, contigs, control))?;
     let arrays =
         (found.clusters.into_pyarray(py), found.confidence.into_pyarray(py), matrix(py, found.map, 2)?);
     Ok(arrays.into_pyobject(py)?.into_any())

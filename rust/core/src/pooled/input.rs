@@ -20,6 +20,9 @@ pub struct Input<'a> {
     pub depths: &'a [f32],
     /// The contigs that are known to be circles.
     pub circular: &'a [bool],
+    /// Shorter contigs may join a cluster but cannot start one.
+    pub min_seed_length: i64,
+    pub min_bin_size: i64,
     pub without: &'a [Part],
 }
 

@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use super::embedding::Embedding;
 use super::kinship::kinship;
 use super::neighbours::{NOBODY, nearest};
+use super::parts::Part;
 use super::pool::{Contigs, Pool};
 use crate::{Control, Result};
 
@@ -40,7 +41,7 @@ pub fn merge(
     control: &Control,
 ) -> Result<Vec<Pool>> {
     let vectors = embedding.embed(pools.len(), |pool| pools[pool].point());
-    let pairs = pairs(nearest::<NEIGHBOURS>(&vectors, &vectors, control)?);
+    let pairs = pairs(nearest::<NEIGHBOURS>(&vectors, &vectors, contigs.uses(Part::Cells), control)?);
     let mut graph = Graph::new(contigs, pools, &pairs);
     let offers = pairs.par_iter().take_any_while(|_| control.check().is_ok());
     let mut offers = BinaryHeap::from(offers.filter_map(|&pair| graph.offer(pair)).collect::<Vec<_>>());

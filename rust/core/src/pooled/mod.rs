@@ -38,14 +38,12 @@ pub struct Output {
     pub map: Vec<f32>,
 }
 
-/// Contigs under `min_seed_length` may join a cluster but cannot start one.
-pub fn cluster(input: &Input, chosen: &[i64], min_seed_length: i64, control: &Control) -> Result<Output> {
+pub fn cluster(input: &Input, chosen: &[i64], control: &Control) -> Result<Output> {
     if chosen.is_empty() {
         return Ok(Output::default());
     }
     let order = input.entries(chosen);
-    let seeds = order.partition_point(|&entry| input.length(entry) >= min_seed_length);
-    let (contigs, seats) = Search::new(Contigs::new(input, &order), seeds, control).run()?;
+    let (contigs, seats) = Search::new(Contigs::new(input, &order), control).run()?;
     let count = order.len();
     let mut output =
         Output { clusters: vec![-1; count], confidence: vec![0.0; count], map: vec![0.0; 2 * count] };

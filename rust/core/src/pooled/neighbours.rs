@@ -21,15 +21,16 @@ const INDEX_MASK: u32 = (1 << INDEX_BITS) - 1;
 pub fn nearest<const K: usize>(
     queries: &Matrix,
     targets: &Matrix,
+    use_cells: bool,
     control: &Control,
 ) -> Result<Vec<[u32; K]>> {
     let norms: Vec<f32> =
         (0..targets.rows()).map(|row| lanes::dot(targets.row(row), targets.row(row))).collect();
-    let (cells, probes) = if targets.rows() <= MAX_EXACT {
+    let (cells, probes) = if !use_cells || targets.rows() <= MAX_EXACT {
         (vec![(0..targets.rows() as u32).collect()], None)
     } else {
         let (centres, cells) = k_means(targets, control)?;
-        (cells, Some(nearest::<PROBES>(queries, &centres, control)?))
+        (cells, Some(nearest::<PROBES>(queries, &centres, true, control)?))
     };
     let batch = (cells.len() * QUERIES_PER_CELL).max(256);
     let mut found = vec![[NOBODY; K]; queries.rows()];
@@ -128,7 +129,7 @@ fn k_means(points: &Matrix, control: &Control) -> Result<(Matrix, Vec<Vec<u32>>)
         })
     };
     for _ in 0..MEAN_STEPS {
-        let homes = nearest::<1>(points, &means(&cells), control)?;
+        let homes = nearest::<1>(points, &means(&cells), true, control)?;
         cells.iter_mut().for_each(Vec::clear);
         (0..).zip(homes).for_each(|(point, [home])| cells[home as usize].push(point));
         cells.retain(|cell| !cell.is_empty());
@@ -152,7 +153,7 @@ mod tests {
             Matrix { columns: 12, values: (0..count * 12).map(value).collect() }
         };
         let (queries, targets) = (draw(100, 1), draw(targets, 2));
-        let found = nearest::<5>(&queries, &targets, &Control::default()).unwrap();
+        let found = nearest::<5>(&queries, &targets, true, &Control::default()).unwrap();
         let hits = found.iter().enumerate().map(|(query, found)| {
             let distance =
                 |target: u32| lanes::squared_distance(queries.row(query), targets.row(target as usize));
@@ -176,7 +177,10 @@ mod tests {
     #[test]
     fn missing_neighbours_are_padded() {
         let one = Matrix { columns: 2, values: vec![1.0, 2.0] };
-        assert_eq!(nearest::<2>(&one, &one, &Control::default()).unwrap(), [[0, NOBODY]]);
-        assert_eq!(nearest::<2>(&one, &Matrix::zeros(0, 2), &Control::default()).unwrap(), [[NOBODY; 2]]);
+        assert_eq!(nearest::<2>(&one, &one, true, &Control::default()).unwrap(), [[0, NOBODY]]);
+        assert_eq!(
+            nearest::<2>(&one, &Matrix::zeros(0, 2), true, &Control::default()).unwrap(),
+            [[NOBODY; 2]]
+        );
     }
 }

@@ -13,6 +13,7 @@ pub enum Part {
     Splitting,
     Regrowing,
     Trust,
+    Cells,
 }
 
 impl FromStr for Part {
@@ -27,6 +28,7 @@ impl FromStr for Part {
             "splitting" => Self::Splitting,
             "regrowing" => Self::Regrowing,
             "trust" => Self::Trust,
+            "cells" => Self::Cells,
             _ => return Err(Error::Parameter(format!("the pooled method has no part named {name}"))),
         })
     }

@@ -12,6 +12,9 @@ use super::parts::Part;
 use crate::matrix::Matrix;
 use crate::simd::{self, lanes};
 
+/// Smaller pools are given up, unless the caller wants smaller bins.
+const MIN_POOL_BASES: f32 = 20_000.0;
+
 /// Longest first.
 pub struct Contigs {
     pub lengths: Vec<f32>,
@@ -21,6 +24,9 @@ pub struct Contigs {
     pub families: Vec<Families>,
     pub circular: Vec<bool>,
     pub noise: NoiseModel,
+    /// This many of the longest may start a pool.
+    pub seeds: usize,
+    min_pool_bases: f32,
     without: Vec<Part>,
 }
 
@@ -41,6 +47,8 @@ impl Contigs {
             families: order.par_iter().map(|&entry| input.families(entry)).collect(),
             circular: order.iter().map(|entry| input.circular[entry.contig as usize]).collect(),
             noise: NoiseModel::new(input.samples, !input.without.contains(&Part::Dropouts)),
+            seeds: order.partition_point(|&entry| input.length(entry) >= input.min_seed_length),
+            min_pool_bases: MIN_POOL_BASES.min(input.min_bin_size as f32),
             without: input.without.to_vec(),
         }
     }
@@ -48,6 +56,11 @@ impl Contigs {
     #[inline(always)]
     pub fn uses(&self, part: Part) -> bool {
         !self.without.contains(&part)
+    }
+
+    /// Whether contigs that have so many bases, and of which `longest` is the longest, may be a pool.
+    pub fn suffice(&self, longest: u32, bases: f32) -> bool {
+        (longest as usize) < self.seeds && bases >= self.min_pool_bases
     }
 
     pub fn count(&self) -> usize {
@@ -129,6 +142,10 @@ impl Pool {
 
     pub fn contigs(&self) -> impl Iterator<Item = usize> {
         self.members.iter().map(|&contig| contig as usize)
+    }
+
+    pub fn is_viable(&self, contigs: &Contigs) -> bool {
+        self.members.first().is_some_and(|&longest| contigs.suffice(longest, self.bases))
     }
 
     pub fn absorb(&mut self, mut other: Pool) {

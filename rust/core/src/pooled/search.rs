@@ -22,7 +22,6 @@ const WORTH_A_ROUND: f32 = 1.05;
 /// The share of the contigs, and the least number, that a round tries to start pools from.
 const SEED_SHARE: f32 = 0.1;
 const MIN_SEEDS: usize = 2000;
-const MIN_POOL_BASES: f32 = 20_000.0;
 /// Pools of this size are what the noise is learnt from.
 const ESTABLISHED_BASES: f32 = 200_000.0;
 /// A pool whose size has changed by less than this is not tried for a split again.
@@ -32,8 +31,6 @@ const STRAY_WEIGHT: f32 = 0.1;
 
 pub struct Search<'a> {
     contigs: Contigs,
-    /// This many of the longest contigs may start a pool.
-    seeds: usize,
     embedding: Embedding,
     /// The contigs, embedded.
     vectors: Matrix,
@@ -47,7 +44,7 @@ pub struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    pub fn new(contigs: Contigs, seeds: usize, control: &'a Control) -> Self {
+    pub fn new(contigs: Contigs, control: &'a Control) -> Self {
         let embedding = Embedding::learn(&contigs);
         Self {
             vectors: embedding.embed(contigs.count(), |contig| contigs.point(contig)),
@@ -56,7 +53,6 @@ impl<'a> Search<'a> {
             pools: Vec::new(),
             unsplittable: BTreeMap::new(),
             contigs,
-            seeds,
             embedding,
             control,
         }
@@ -104,7 +100,8 @@ impl<'a> Search<'a> {
     /// Takes new pools, and weighs their members by how far they are trusted.
     fn adopt(&mut self, pools: Vec<Pool>) {
         let reweigh = |pool: Pool| Pool::new(&self.contigs, pool.members, |contig| self.weights[contig]);
-        self.pools = pools.into_par_iter().map(reweigh).filter(|pool| pool.bases >= MIN_POOL_BASES).collect();
+        self.pools =
+            pools.into_par_iter().map(reweigh).filter(|pool| pool.is_viable(&self.contigs)).collect();
     }
 
     /// Offers the longest free contigs to one another and to the pools. Those with a stray depth
@@ -117,11 +114,11 @@ impl<'a> Search<'a> {
         self.adopt(pools);
         let count = ((self.contigs.count() as f32 * SEED_SHARE) as usize).max(MIN_SEEDS);
         let homes = pool::homes(&self.pools, self.contigs.count());
-        let free = (0..).zip(homes).take(self.seeds).filter(|(_, home)| *home == NOBODY).take(count);
+        let free = (0..).zip(homes).take(self.contigs.seeds).filter(|(_, home)| *home == NOBODY).take(count);
         let mut pools = std::mem::take(&mut self.pools);
         pools.extend(free.map(|(contig, _)| Pool::of(&self.contigs, vec![contig])));
         self.pools = merge::merge(&self.contigs, &self.embedding, pools, self.control)?;
-        self.pools.retain(|pool| pool.members.len() > 1 || pool.bases >= MIN_POOL_BASES);
+        self.pools.retain(|pool| pool.members.len() > 1 || pool.is_viable(&self.contigs));
         self.merge()
     }
 
@@ -149,7 +146,12 @@ impl<'a> Search<'a> {
 
     fn reassign(&mut self, care: Care) -> Result<()> {
         let targets = self.embedding.embed(self.pools.len(), |pool| self.pools[pool].point());
-        let shortlists = neighbours::nearest::<CANDIDATES>(&self.vectors, &targets, self.control)?;
+        let shortlists = neighbours::nearest::<CANDIDATES>(
+            &self.vectors,
+            &targets,
+            self.contigs.uses(Part::Cells),
+            self.control,
+        )?;
         assign::assign(
             &self.contigs,
             (&self.pools, &self.weights),
@@ -163,7 +165,7 @@ impl<'a> Search<'a> {
                 self.contigs.weight(contig) * seat.confidence * (1.0 - (1.0 - STRAY_WEIGHT) * seat.stray);
         });
         self.pools = pool::gather(&self.contigs, self.seats.iter().map(Seat::label), &self.weights);
-        self.pools.retain(|pool| pool.bases >= MIN_POOL_BASES);
+        self.pools.retain(|pool| pool.is_viable(&self.contigs));
         Ok(())
     }
 

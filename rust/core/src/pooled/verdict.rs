@@ -41,6 +41,12 @@ pub fn final_seats(contigs: &Contigs, pools: Vec<Pool>, seats: &[Seat]) -> Vec<S
         let trust = if contigs.uses(Part::Trust) { trust(contigs, &pool, seats) } else { 1.0 };
         seat(&pool.members, &|contig| seats[contig].confidence.min(trust));
     }
+    // A long contig that fits no pool is a cluster by itself.
+    for (contig, _) in (0..).zip(seats).filter(|(_, seat)| seat.label().is_none()) {
+        if contigs.suffice(contig, contigs.lengths[contig as usize]) {
+            seat(&[contig], &|contig| seats[contig].confidence);
+        }
+    }
     judged
 }
 

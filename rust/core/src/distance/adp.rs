@@ -1,12 +1,14 @@
 //! ADP: the area that two contigs' normal depth distributions do not share, as a geometric mean
 //! over the samples in which either has enough depth.
 
-use std::f32::consts::{FRAC_1_SQRT_2, LN_2, SQRT_2};
+use std::f32::consts::{FRAC_1_SQRT_2, SQRT_2};
+use std::hint::black_box;
 
 use rayon::prelude::*;
 
-use crate::simd;
-use crate::simd::eight::{Eight, LANES};
+use crate::simd::eight::Eight;
+use crate::simd::lanes::LANES;
+use crate::simd::{self, lanes};
 
 const MIN_VARIANCE: f32 = 1.0;
 /// Far past any real depth, and low enough that no step overflows.
@@ -61,7 +63,7 @@ impl Depths {
 
     /// The sum of a contig's means.
     pub fn total(&self, contig: u32) -> f32 {
-        self.row(contig).iter().map(|block| block.mean.max(0.0).sum()).sum()
+        self.row(contig).iter().map(|block| lanes::total(block.mean.max(0.0).0)).sum()
     }
 
     /// ADP and the number of informative samples. With none, ADP is 1.
@@ -75,30 +77,36 @@ impl Depths {
     }
 
     fn geometric_mean<const EXACT: bool>(&self, a: u32, b: u32) -> (f32, usize) {
-        let (mut logarithm, mut informative) = (0.0, 0.0);
-        for (a, b) in self.row(a).chunks(BLOCKS_PER_LOGARITHM).zip(self.row(b).chunks(BLOCKS_PER_LOGARITHM)) {
-            let [product, counted] = simd::dispatch(
-                #[inline(always)]
-                || multiply::<EXACT>(a, b, self.min_depth),
-            );
-            logarithm += libm::log(product.0.iter().map(|&lane| f64::from(lane)).product());
-            informative += counted.sum();
-        }
-        (libm::expf(logarithm as f32 / informative.max(1.0)).min(1.0), informative as usize)
+        let (a, b) = (self.row(a), self.row(b));
+        let (logarithm, informative) = simd::dispatch(
+            #[inline(always)]
+            || {
+                let (mut logarithms, mut counted) = (Eight::from(0.0), Eight::from(0.0));
+                let mut exact = 0.0;
+                for first in (0..a.len()).step_by(BLOCKS_PER_LOGARITHM) {
+                    let mut product = Eight::from(1.0);
+                    for at in first..a.len().min(first + BLOCKS_PER_LOGARITHM) {
+                        let (a, b) = (&a[at], &b[at]);
+                        let informative = a
+                            .mean
+                            .max(b.mean)
+                            .zip(self.min_depth, |mean, least| if mean > least { 1.0 } else { 0.0 });
+                        let area = if EXACT { unshared_area(a, b) } else { least_area(a, b) };
+                        product = product * area.max(MIN_AREA).max(Eight::from(1.0) - informative);
+                        counted = counted + informative;
+                    }
+                    if EXACT {
+                        exact +=
+                            libm::log(black_box(product).0.iter().map(|&lane| f64::from(lane)).product());
+                    } else {
+                        logarithms = logarithms + product.map(lanes::ln);
+                    }
+                }
+                (if EXACT { exact as f32 } else { lanes::total(logarithms.0) }, lanes::total(counted.0))
+            },
+        );
+        (libm::expf(logarithm / informative.max(1.0)).min(1.0), informative as usize)
     }
-}
-
-/// Each lane's product of areas, and its number of factors.
-#[inline(always)]
-fn multiply<const EXACT: bool>(a: &[Normals], b: &[Normals], min_depth: f32) -> [Eight; 2] {
-    let (mut product, mut counted) = (Eight::from(1.0), Eight::default());
-    for (a, b) in a.iter().zip(b) {
-        let informative = a.mean.max(b.mean).map(|mean| if mean > min_depth { 1.0 } else { 0.0 });
-        let area = if EXACT { unshared_area(a, b) } else { least_area(a, b) };
-        product = product * area.max(MIN_AREA).max(Eight::from(1.0) - informative);
-        counted = counted + informative;
-    }
-    [product, counted]
 }
 
 /// The narrower density is the higher one between the two points where they cross, so the area
@@ -109,7 +117,8 @@ fn unshared_area(a: &Normals, b: &Normals) -> Eight {
     let unit = Eight::from(1.0) / a.deviation.min(b.deviation);
     let gap = (a.mean - b.mean).map(f32::abs) * unit;
     let width = (a.deviation.max(b.deviation) * unit).max(1.0);
-    let (excess, twice_log) = (width.squared() - 1.0, rough_log(width) * 2.0);
+    // A rough logarithm will do: it only places the crossings, where the area is at its maximum.
+    let (excess, twice_log) = (width.squared() - 1.0, width.map(lanes::ln) * 2.0);
     // The roots, in forms that hold as the widths become equal and the far root leaves for infinity.
     let pivot = (gap + width * (gap.squared() + excess * twice_log).map(f32::sqrt)).max(1e-9);
     let near = (gap.squared() + width.squared() * twice_log) / pivot;
@@ -136,16 +145,4 @@ fn signed_mass(z: Eight) -> Eight {
     let base = ((high * x + 4.228_201_2e-2) * x + 7.052_308e-2) * x + 1.0;
     let tails = Eight::from(1.0) / base.squared().squared().squared().squared();
     (Eight::from(1.0) - tails).zip(z, f32::copysign)
-}
-
-/// The logarithm of 1 or more, to four digits. It only places the crossings, where the area is at
-/// its maximum, so the area's error is the square of this one.
-#[inline(always)]
-fn rough_log(value: Eight) -> Eight {
-    let exponent = value.map(|value| ((value.to_bits() >> 23) as i32 - 127) as f32);
-    let x = value.map(|value| f32::from_bits(value.to_bits() & 0x007f_ffff | 0x3f80_0000)) - 1.0;
-    // Abramowitz and Stegun, 4.1.43.
-    let series =
-        (((x * 0.032_158_45 - 0.136_062_75) * x + 0.289_474_78) * x - 0.491_908_96) * x + 0.999_495_56;
-    exponent * LN_2 + series * x
 }

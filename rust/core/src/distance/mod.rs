@@ -24,13 +24,12 @@ pub struct Weighting {
 /// The greatest composite distance of interest, with what follows from it for TDP.
 #[derive(Clone, Copy, Debug)]
 pub struct Reach {
-    distance: f32,
+    pub distance: f32,
     log_odds: f32,
 }
 
 impl Reach {
-    pub fn of_similarity(similarity: f32) -> Self {
-        let distance = 1.0 - similarity;
+    pub fn new(distance: f32) -> Self {
         let tdp = distance.max(ALIKE_TDP);
         Self { distance, log_odds: libm::logf(tdp / (1.0 - tdp)) + SLACK }
     }

@@ -1,7 +1,7 @@
 //! TDP: the probability that two contigs come from different genomes, given their TNF distance.
 
 use crate::composition::tetramers::TETRAMERS;
-use crate::simd::{self, eight::Eight};
+use crate::simd::{self, lanes};
 
 pub type Tnf = [f32; TETRAMERS];
 
@@ -77,13 +77,6 @@ pub fn probability(log_odds: f32) -> f32 {
 pub fn euclidean(a: &Tnf, b: &Tnf) -> f32 {
     simd::dispatch(
         #[inline(always)]
-        || {
-            let mut sum = Eight::default();
-            for (&a, &b) in a.as_chunks().0.iter().zip(b.as_chunks().0) {
-                sum = sum + (Eight(a) - Eight(b)).squared();
-            }
-            // Else the compiler works back from the scalar sum and narrows the lanes.
-            std::hint::black_box(sum).sum().sqrt()
-        },
+        || lanes::squared_distance(a, b).sqrt(),
     )
 }

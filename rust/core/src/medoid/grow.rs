@@ -81,11 +81,13 @@ impl Grower<'_> {
 
     /// For each contig that has any, the free contigs within p1.
     fn neighbours(&self, contigs: &[u32]) -> Result<HashMap<u32, Vec<u32>>> {
-        let note = |near: &mut Vec<u32>, query, _| {
-            near.push(query);
+        let reach = Reach::new(1.0 - self.settings.p1);
+        let note = |near: &mut Option<Vec<u32>>, other, query| {
+            if self.space.within(query, other, reach).is_some() {
+                near.get_or_insert_default().push(query);
+            }
             Continue(())
         };
-        let reach = Reach::of_similarity(self.settings.p1);
         let mut lists: HashMap<u32, Vec<u32>> = HashMap::default();
         for (other, near) in
             self.pool.scan(contigs, reach, |other| self.is_free(other), note, self.control)?
@@ -128,12 +130,16 @@ impl Grower<'_> {
         inner.sort_by_key(|&contig| -self.space.lengths[contig as usize]);
         // What was searched from an earlier medoid can reach only that medoid's members.
         let (fresh, known): (Vec<u32>, Vec<u32>) = inner.iter().partition(|&&contig| searched.insert(contig));
+        let (space, reach) = (self.space, Reach::new(1.0 - self.settings.p2));
+        let any = |distance: &mut Option<f32>, other, query| {
+            *distance = space.within(query, other, reach);
+            if distance.is_some() { Break(()) } else { Continue(()) }
+        };
         for (queries, least) in [(known, Standing::FormerMember), (fresh, Standing::Free)] {
             if !queries.is_empty() {
                 let wanted = |other: u32| (least..Standing::Member).contains(&self.standings[other as usize]);
-                let reach = Reach::of_similarity(self.settings.p2);
-                let found = self.pool.scan(&queries, reach, wanted, |(), _, _| Break(()), self.control)?;
-                let outer: Vec<u32> = found.into_iter().map(|(contig, ())| contig).collect();
+                let found = self.pool.scan(&queries, reach, wanted, any, self.control)?;
+                let outer: Vec<u32> = found.into_iter().map(|(contig, _)| contig).collect();
                 self.mark(&outer, Standing::Member);
                 members.extend(outer);
             }

@@ -1,10 +1,9 @@
 //! The paper's clustering: grow clusters around medoids, dissolve the small ones, recruit.
 
 mod grow;
+mod recruit;
 mod search;
 mod sketch;
-
-use std::ops::ControlFlow::Continue;
 
 use rayon::prelude::*;
 
@@ -63,22 +62,17 @@ pub fn cluster(space: &Space, usable: &[bool], settings: &Settings, control: &Co
         }
     }
 
-    control.begin("recruiting", 0);
-    let (members, free): (Vec<u32>, Vec<u32>) =
-        contigs.filter(|&contig| usable[contig as usize]).partition(|&contig| binned[contig as usize]);
-    let keep_nearest = |best: &mut Option<(u32, f32)>, member, distance| {
-        if best.is_none_or(|(_, least)| distance < least) {
-            *best = Some((member, distance));
-        }
-        Continue(())
-    };
-    let reach = Reach::of_similarity(settings.p3);
-    for (contig, best) in
-        Pool::new(space, &sketches, free).scan(&members, reach, |_| true, keep_nearest, control)?
+    let free = contigs.filter(|&contig| usable[contig as usize] && !binned[contig as usize]).collect();
+    let members = grown.iter().flat_map(|cluster| cluster.members.iter().copied());
+    let members: Vec<u32> = members.filter(|&member| binned[member as usize]).collect();
+    let (free, reach) = (Pool::new(space, &sketches, free), Reach::new(1.0 - settings.p3));
+    for (contig, nearest) in
+        recruit::nearest_members(space, &free, &members, reach, control)?.iter().enumerate()
     {
-        let (member, distance) = best.expect("a visited contig has a nearest member");
-        result.clusters[contig as usize] = result.clusters[member as usize];
-        result.similarity[contig as usize] = 1.0 - distance;
+        if let Some(nearest) = nearest {
+            result.clusters[contig] = result.clusters[nearest.member as usize];
+            result.similarity[contig] = 1.0 - nearest.reach.distance;
+        }
     }
     Ok(result)
 }

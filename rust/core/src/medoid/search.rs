@@ -1,4 +1,4 @@
-//! Finds the pairs within reach between some contigs and a pool, exactly and without storing any.
+//! Finds the pairs that may be within reach between some contigs and a pool. None is missed or stored.
 //!
 //! The pool is cut into blocks of contigs with like lengths and sketches. A query meets a whole
 //! block at once, and most blocks are out of its TNF radius after four coordinates.
@@ -9,7 +9,8 @@ use rayon::prelude::*;
 
 use super::sketch::{DIMENSIONS, Sketch};
 use crate::distance::{Reach, Space};
-use crate::simd::eight::{Eight, LANES};
+use crate::simd::eight::Eight;
+use crate::simd::lanes::LANES;
 use crate::{Control, Result, simd};
 
 const BLOCK: usize = 2 * LANES;
@@ -68,14 +69,14 @@ impl<'a> Pool<'a> {
         Self::new(self.space, self.sketches, contigs.filter(|&contig| keep(contig)).collect())
     }
 
-    /// Calls `visit(state, query, distance)` for each `wanted` contig of the pool and each query in
-    /// its reach, in the queries' order, until it breaks. Returns the visited contigs with their states.
-    pub fn scan<S: Default + Send>(
+    /// Calls `meet(finding, contig, query)` for each `wanted` contig of the pool and each query that
+    /// may be in its reach, in the queries' order, until it breaks. Returns what was found.
+    pub fn scan<S: Send>(
         &self,
         queries: &[u32],
         reach: Reach,
         wanted: impl Fn(u32) -> bool + Sync,
-        visit: impl Fn(&mut S, u32, f32) -> ControlFlow<()> + Sync,
+        meet: impl Fn(&mut Option<S>, u32, u32) -> ControlFlow<()> + Sync,
         control: &Control,
     ) -> Result<Vec<(u32, S)>> {
         let radii = self.space.radii(reach);
@@ -99,10 +100,7 @@ impl<'a> Pool<'a> {
                 at += skipped;
                 for lane in lanes(near) {
                     let (contig, query) = (tenants.contigs[lane], queries[at - 1]);
-                    let mut visit = |distance| visit(states[lane].get_or_insert_default(), query, distance);
-                    if contig != query
-                        && self.space.within(query, contig, reach).is_some_and(|d| visit(d).is_break())
-                    {
+                    if contig != query && meet(&mut states[lane], contig, query).is_break() {
                         open &= !(1 << lane);
                     }
                 }

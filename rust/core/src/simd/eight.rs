@@ -2,7 +2,7 @@
 
 use std::ops::{Add, Div, Mul, Sub};
 
-pub const LANES: usize = 8;
+use super::lanes::LANES;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Eight(pub [f32; LANES]);
@@ -55,19 +55,14 @@ impl Eight {
         // SAFETY: every x86-64 CPU has SSE, and any eight floats are two valid vectors.
         unsafe {
             use std::arch::x86_64::{__m128, _mm_cmplt_ps, _mm_movemask_ps, _mm_set1_ps};
-            let [low, high] = std::mem::transmute::<[f32; LANES], [__m128; 2]>(self.0);
+            // Hiding the lanes keeps the optimiser from halving the arithmetic that made them.
+            let [low, high] = std::mem::transmute::<[f32; LANES], [__m128; 2]>(std::hint::black_box(self.0));
             let limit = _mm_set1_ps(limit);
             (_mm_movemask_ps(_mm_cmplt_ps(low, limit)) | _mm_movemask_ps(_mm_cmplt_ps(high, limit)) << 4)
                 as u32
         }
         #[cfg(not(target_arch = "x86_64"))]
         (0..LANES).fold(0, |bits, lane| bits | u32::from(self.0[lane] < limit) << lane)
-    }
-
-    #[inline(always)]
-    pub fn sum(self) -> f32 {
-        let [a, b, c, d, e, f, g, h] = self.0;
-        ((a + e) + (c + g)) + ((b + f) + (d + h))
     }
 }
 

@@ -5,12 +5,11 @@ import random
 from pathlib import Path
 
 import harness
-
 import metabat_rs
 
 MODEL = Path(__file__).resolve().parent.parent / "python" / "metabat_rs" / "tdp_model.json"
 FOLDS = 3
-RANGES = {"2.5 to 6.5 kb": (2500, 6500), "10 to 500 kb": (10_000, 500_000)}
+PAIRS = 30_000
 
 
 def isolates(shared):
@@ -24,17 +23,16 @@ def calibration(species, path, threads):
     random.Random(1).shuffle(genera)
     bands = {}
     for fold in range(FOLDS):
-        held_out = [path(row) for row in species if row["genus"] in genera[fold::FOLDS]]
-        training = [path(row) for row in species if path(row) not in held_out]
-        model = metabat_rs.fit_tdp(training, pairs=50_000, threads=threads)
-        for name, lengths in RANGES.items():
-            for band in metabat_rs.calibrate_tdp(
-                held_out, model, lengths=lengths, pairs=50_000, threads=threads
-            ):
+        held_out = [row for row in species if row["genus"] in genera[fold::FOLDS]]
+        training = [path(row) for row in species if row not in held_out]
+        model = metabat_rs.fit_tdp(training, pairs=PAIRS, threads=threads)
+        tests = {"all species": held_out, "one a genus": {row["genus"]: row for row in held_out}.values()}
+        for name, rows in tests.items():
+            for band in metabat_rs.calibrate_tdp(map(path, rows), model, pairs=PAIRS, threads=threads):
                 bands.setdefault((band.low, band.high), {}).setdefault(name, []).append(band)
-    for (low, high), by_range in sorted(bands.items()):
+    for (low, high), by_test in sorted(bands.items()):
         row = {"TDP": f"{low:g} to {high:g}"}
-        for name, folds in by_range.items():
+        for name, folds in by_test.items():
             pairs = sum(band.pairs for band in folds)
             for figure in ("predicted", "observed"):
                 row[f"{name}: {figure}"] = f"{sum(getattr(b, figure) * b.pairs for b in folds) / pairs:.3f}"

@@ -8,6 +8,7 @@ from metabat_rs._core import __version__ as __version__
 
 if TYPE_CHECKING:
     from metabat_rs.api import *  # noqa: F403
+    from metabat_rs.api import __all__ as __all__
 else:
 
     def __getattr__(name: str) -> Any:

@@ -49,7 +49,10 @@ def join_columns(
     job: Job, blocks: list[tuple[Floats | None, int, Labels | None]], joined: Floats
 ) -> None: ...
 def write_depth_table(
-    job: Job, path: StrPath, header: str, rows: tuple[list[str], Counts | None, Floats, Floats | None, Flags]
+    job: Job,
+    path: StrPath,
+    header: str,
+    columns: tuple[list[str], Counts | None, Floats, Floats | None, Flags],
 ) -> None: ...
 
 # Depth from alignments

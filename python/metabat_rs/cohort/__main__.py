@@ -12,4 +12,5 @@ def _run() -> int:
     return 0
 
 
-sys.exit(guarded(_run))
+if __name__ == "__main__":
+    sys.exit(guarded(_run))

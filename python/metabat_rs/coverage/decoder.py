@@ -81,6 +81,10 @@ def _explain(complaints: str, failure: str) -> str | None:
     return f"{f'line {line[1]}: ' if line else ''}truncated or corrupt ({first[1] if first else failure})"
 
 
-if __name__ == "__main__":
+def _main() -> None:
     problem = decode(*sys.argv[1:])
     sys.exit(problem and " ".join(problem.split())[:500])
+
+
+if __name__ == "__main__":
+    _main()

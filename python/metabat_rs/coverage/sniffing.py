@@ -12,7 +12,7 @@ import zlib
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from enum import Enum, auto
+from enum import Enum
 from io import FileIO
 from pathlib import Path
 
@@ -31,11 +31,11 @@ _SAM = re.compile(rb"@(HD|SQ|RG|PG|CO)\t|[^\t\n]+\t\d+\t[^\t\n]+\t\d+\t\d+\t(\*|
 
 
 class Format(Enum):
-    BAM = auto()
-    CRAM = auto()
-    SAM = auto()
-    BGZF_SAM = auto()
-    OTHER = auto()
+    BAM = 1
+    CRAM = 2
+    SAM = 3
+    BGZF_SAM = 4
+    OTHER = 5
     """Gzipped SAM, or BAM that is not in BGZF blocks."""
 
 

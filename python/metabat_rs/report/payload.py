@@ -123,7 +123,7 @@ def _markers(hits: NDArray[Any], labels: Labels, shown: int, points: Counts) -> 
     point_of[points] = np.arange(len(points))
     drawn = np.flatnonzero(point_of[hits["contig"]] >= 0)[:MAX_MARKER_HITS]
     return {
-        "families": [[name, bacterial > 0, archaeal > 0] for name, bacterial, archaeal in families],
+        "families": [[one.name, one.bacterial_weight > 0, one.archaeal_weight > 0] for one in families],
         "copies": _packed(np.clip(copies.round(), copies > 0, 255), "u1"),
         "hits": _packed(np.bincount(point_of[hits["contig"][drawn]], minlength=len(points)), "<u2"),
         "family": _packed(hits["family"][drawn], "u1"),

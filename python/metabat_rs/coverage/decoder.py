@@ -6,10 +6,12 @@ This is a program of its own because pysam holds the GIL and redirects the proce
 decodes. On failure it prints one line.
 """
 
+import fcntl
 import os
 import re
 import sys
 import tempfile
+from contextlib import suppress
 from itertools import islice
 
 # What htslib says, and the cause for the user. It only warns of the first three, and carries on.
@@ -29,6 +31,10 @@ def decode(scratch: str, reference: str, cram_fields: str, threads: str) -> str 
     _stay_offline()
     os.chdir(scratch)
     tempfile.tempdir = scratch
+    if sys.platform == "linux":
+        # The usual pipe holds less than one block, so the two processes would take turns.
+        with suppress(OSError):
+            fcntl.fcntl(1, fcntl.F_SETPIPE_SZ, 1 << 20)
     extra_threads = ["-@", str(int(threads) - 1)]
     if cram_fields:
         options = ["--input-fmt-option", f"required_fields={cram_fields}", *extra_threads]
@@ -62,7 +68,7 @@ def _view(target: str, *options: str) -> str | None:
         os.dup2(log.fileno(), 2)
         try:
             pysam.view("-u", "--no-PG", "-o", target, *options, "-", catch_stdout=False)
-        except pysam.SamtoolsError as error:
+        except pysam.utils.SamtoolsError as error:
             failure = str(error.value).rpartition("stderr=")[2].strip().partition("\n")[0] or "no cause given"
         finally:
             os.dup2(standard_error, 2)

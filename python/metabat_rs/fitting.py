@@ -69,7 +69,7 @@ def fit_tdp(
     curves = np.empty((size, size, 2))
     for cell in cells:
         curves[cell.long, cell.short] = curves[cell.short, cell.long] = _fit_curve(cell)
-    b, c = np.moveaxis(curves.round(3), 2, 0)
+    b, c = np.moveaxis(curves.round(3).astype(np.float32), 2, 0)
     if c.min() <= 0:
         raise ParameterError("these genomes are too alike to tell apart; give genomes of several species")
     return TdpModel(np.array(LENGTHS[:size]), b, c)
@@ -116,7 +116,7 @@ def _draw(genomes: Iterable[StrPath], pairs: int, seed: int, threads: int | None
     shares = counts.reshape(-1, 2, counts.shape[1]) / pairs
     for (same, different), long, short in zip(shares, *np.tril_indices(len(LENGTHS)), strict=False):
         seen = np.flatnonzero(same + different)
-        yield _Cell(long, short, (seen + 0.5) * width, same[seen], PRIOR_ODDS * different[seen])
+        yield _Cell(int(long), int(short), (seen + 0.5) * width, same[seen], PRIOR_ODDS * different[seen])
 
 
 def _refuse_repeats(paths: Sequence[StrPath]) -> None:

@@ -142,7 +142,7 @@ fn least_area(a: &Normals, b: &Normals) -> Eight {
 fn signed_mass(z: Eight) -> Eight {
     let x = (z.map(f32::abs) * FRAC_1_SQRT_2).min(5.0);
     let high = ((x * 4.306_38e-5 + 2.765_672e-4) * x + 1.520_143e-4) * x + 9.270_527e-3;
-    let base = ((high * x + 4.228_201_2e-2) * x + 7.052_308e-2) * x + 1.0;
+    let base = ((high * x + 4.228_201e-2) * x + 7.052_308e-2) * x + 1.0;
     let tails = Eight::from(1.0) / base.squared().squared().squared().squared();
     (Eight::from(1.0) - tails).zip(z, f32::copysign)
 }

@@ -7,8 +7,9 @@ in them, and the guess is made again from those counts.
 import csv
 from pathlib import Path
 
-import harness
 import numpy as np
+
+import harness
 
 MODEL = Path(__file__).resolve().parent.parent / "rust/core/src/composition/codon_model.in"
 AMINO_ACIDS = "KNKNTTTTRSRSIIMIQHQHPPPPRRRRLLLLEDEDAAAAGGGGVVVV*Y*YSSSS*CWCLFLF"

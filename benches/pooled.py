@@ -7,9 +7,9 @@ import dataclasses
 import itertools
 from collections import Counter, defaultdict
 
-import harness
 import numpy as np
 
+import harness
 import metabat_rs
 from metabat_rs import pooled, presets
 

@@ -5,9 +5,9 @@ import shutil
 import sys
 from pathlib import Path
 
-import harness
 import numpy as np
 
+import harness
 import metabat_rs
 from metabat_rs.coverage import Coverage, Sample
 

@@ -2,8 +2,9 @@
 
 use rayon::prelude::*;
 
-use super::evidence::{Comparison, depth_fit};
+use super::evidence::{Comparison, depth_fit, neutral_misfit};
 use super::markers::{Copies, Families};
+use super::metric;
 use super::neighbours::NOBODY;
 use super::parts::Part;
 use super::pool::{self, Contigs, Pool};
@@ -14,9 +15,9 @@ use crate::{Control, Result};
 /// How much more composition counts once each pool's own spread is known.
 const SPREAD_WEIGHT: f32 = 1.1;
 /// The odds of belonging to no pool, on a scale where a pool's prior is its number of contigs.
-const NOWHERE: f32 = -7.0;
+const NOWHERE: f32 = -5.0;
 /// The odds that keep a contig in a pool of its own.
-const ALONE: f32 = -3.0;
+const ALONE: f32 = -1.0;
 /// A pool this far behind the best is no rival.
 const HOPELESS: f32 = 10.0;
 /// The confidence above which a quick pass leaves a contig be.
@@ -30,10 +31,13 @@ pub struct Seat {
     pub confidence: f32,
     /// The chance that its depth is a stray one.
     pub stray: f32,
+    /// The chance that it is misplaced, by composition and depth alone. Markers would deal the
+    /// contigs of twin strains out to two pools that look perfect.
+    pub doubt: f32,
 }
 
 impl Seat {
-    pub const NONE: Self = Self { pool: NOBODY, confidence: 0.0, stray: 0.0 };
+    pub const NONE: Self = Self { pool: NOBODY, confidence: 0.0, stray: 0.0, doubt: 1.0 };
 
     pub fn label(&self) -> Option<u32> {
         (self.pool != NOBODY).then_some(self.pool)
@@ -63,6 +67,7 @@ struct Pass<'a> {
     pools: &'a [Pool],
     weights: &'a [f32],
     homes: Vec<u32>,
+    diversity: Vec<f32>,
     spreads: Vec<Spread>,
 }
 
@@ -81,6 +86,7 @@ pub fn assign(
         pools,
         weights,
         homes: pool::homes(pools, contigs.count()),
+        diversity: metric::diversity(contigs),
         spreads: measured
             .par_iter()
             .map(|pool| control.check().map(|()| Spread::of(pool, contigs)))
@@ -121,6 +127,7 @@ impl Pass<'_> {
     fn weigh(&self, contig: usize, mut shortlist: [u32; CANDIDATES], rest: &mut Pool) -> Choices {
         let (point, own, home) = (self.contigs.point(contig), self.contigs.noise(contig), self.homes[contig]);
         let strays = self.contigs.strays(contig);
+        let neutral = neutral_misfit(point, &own, &self.diversity);
         let mut alone = false;
         if let Some(pool) = self.pools.get(home as usize) {
             let place = shortlist.iter().position(|&pool| pool == home).unwrap_or(CANDIDATES - 1);
@@ -142,7 +149,7 @@ impl Pass<'_> {
                 continue;
             }
             let (mean, size) = (pool(index).point(), self.pools[index as usize].members.len());
-            let comparison = Comparison::new(point, &own, mean, pool(index).weight);
+            let comparison = Comparison::new(point, &own, mean, pool(index).weight, neutral);
             let known = comparison.shape_odds() + ln(size as f32);
             if known + perfect > best - HOPELESS || index == home {
                 let (depth, stray) = comparison.depth_odds(point, mean, strays);
@@ -187,7 +194,7 @@ impl Pass<'_> {
                     nowhere += odds.min(0.0);
                 }
             }
-            seats[contig] = choose(&choices, nowhere);
+            seats[contig] = Seat { doubt: seats[contig].doubt, ..choose(&choices, nowhere) };
             if let Some(copies) = copies.get_mut(seats[contig].pool as usize) {
                 copies.change(families, 1);
             }
@@ -201,5 +208,5 @@ fn choose(choices: &Choices, nowhere: f32) -> Seat {
         choices.iter().fold(nowhere, |best, &choice| if choice.odds > best.odds { choice } else { best });
     let gaps = choices.iter().chain([&nowhere]).map(|choice| best.odds - choice.odds);
     let total: f32 = gaps.filter(|&gap| gap < HOPELESS).map(|gap| libm::expf(-gap)).sum();
-    Seat { pool: best.pool, confidence: 1.0 / total, stray: best.stray }
+    Seat { pool: best.pool, confidence: 1.0 / total, stray: best.stray, doubt: 1.0 - 1.0 / total }
 }

@@ -18,7 +18,8 @@ const TRACE: f32 = 1e-3;
 /// The weight of composition for a contig of about 5 kb, and how it grows with the log of the noise.
 const SHAPE_WEIGHT: f32 = 18.0;
 const SHAPE_WEIGHT_SLOPE: f32 = 0.2;
-const NEUTRAL_MISFIT: f32 = 2.0;
+const MAX_NEUTRAL: f32 = 2.5;
+const MIN_NEUTRAL: f32 = 1.3;
 
 #[derive(Clone, Copy)]
 pub struct Point<'a> {
@@ -38,6 +39,17 @@ pub fn shape_misfit(a: Point, b: Point, noise: &Noise) -> f32 {
 #[inline(always)]
 pub fn shape_odds(misfit: f32, neutral: f32) -> f32 {
     ln((SHAPE_TAIL + neutral) / (SHAPE_TAIL + misfit))
+}
+
+/// The misfit at which a pool explains a contig no better than an unknown genome of this assembly
+/// would. Where genomes differ along few axes, a contig must fit much closer to be believed.
+#[inline(always)]
+pub fn neutral_misfit(contig: Point, noise: &Noise, diversity: &[f32]) -> f32 {
+    let mean = |sum: f32| sum / diversity.len() as f32;
+    let misfit =
+        mean(lanes::sum_pairs(contig.shape, diversity, |value, wide| value * value / (wide + noise.shape)));
+    let log_width = mean(lanes::sum_pairs(diversity, diversity, |wide, _| ln(1.0 + wide / noise.shape)));
+    (misfit * libm::expf(log_width)).clamp(MIN_NEUTRAL, MAX_NEUTRAL)
 }
 
 /// Depth in two parts: one factor shared by all samples, and the profile across them.
@@ -160,6 +172,7 @@ pub struct Comparison {
     /// Of the difference.
     noise: Noise,
     pub misfit: f32,
+    neutral: f32,
     weight: f32,
     /// The price of the pool's mean being uncertain.
     vagueness: f32,
@@ -167,17 +180,23 @@ pub struct Comparison {
 
 impl Comparison {
     #[inline(always)]
-    pub fn new(contig: Point, own: &Noise, mean: Point, pool_weight: f32) -> Self {
+    pub fn new(contig: Point, own: &Noise, mean: Point, pool_weight: f32, neutral: f32) -> Self {
         let share = 1.0 / (own.shape * pool_weight);
         let noise = own.plus(own, share);
         // A long contig's axes are far from independent, so composition counts for less there.
         let weight = SHAPE_WEIGHT * (1.0 + SHAPE_WEIGHT_SLOPE * ln(4.0 * own.shape)).max(0.4);
-        Self { noise, misfit: shape_misfit(contig, mean, &noise), weight, vagueness: 0.5 * ln(1.0 + share) }
+        Self {
+            noise,
+            neutral,
+            misfit: shape_misfit(contig, mean, &noise),
+            weight,
+            vagueness: 0.5 * ln(1.0 + share),
+        }
     }
 
     #[inline(always)]
     pub fn shape_odds(&self) -> f32 {
-        self.weight * (shape_odds(self.misfit, NEUTRAL_MISFIT) - self.vagueness)
+        self.weight * (shape_odds(self.misfit, self.neutral) - self.vagueness)
     }
 
     /// With the chance that the contig's depth is a stray one.

@@ -56,6 +56,20 @@ pub fn sharpened(contigs: &Contigs, members: &[Member]) -> Matrix {
         .project(contigs.count(), shape)
 }
 
+/// The variance along each axis that is due to genomes differing, and not to noise.
+pub fn diversity(contigs: &Contigs) -> Vec<f32> {
+    let step = contigs.count().div_ceil(EXAMPLES);
+    let (mut sums, mut total) = (vec![0.0; AXES], 0.0);
+    for contig in (0..contigs.count()).step_by(step) {
+        let (noise, weight) = (contigs.noise(contig).shape, contigs.lengths[contig].min(CLEAR_LENGTH));
+        sums.iter_mut()
+            .zip(contigs.shapes.row(contig))
+            .for_each(|(sum, value)| *sum += weight * (value * value - noise));
+        total += weight;
+    }
+    sums.iter().map(|sum| (sum / total).max(0.0)).collect()
+}
+
 /// A contig's residual, scaled half by the variance `expected` and half by its own size, so that
 /// no stranger has much say.
 #[inline(always)]

@@ -81,7 +81,7 @@ fn fits<const N: usize>(contigs: &Contigs, contig: u32, pools: [&Pool; N]) -> [f
         || {
             let (point, noise, mut odds) = (contigs.point(contig), contigs.noise(contig), [0.0; N]);
             for (odds, pool) in odds.iter_mut().zip(pools) {
-                let comparison = Comparison::new(point, &noise, pool.point(), f32::INFINITY);
+                let comparison = Comparison::new(point, &noise, pool.point(), f32::INFINITY, 1.0);
                 *odds = comparison.shape_odds() + comparison.depth_odds(point, pool.point(), strays).0;
             }
             odds

@@ -53,8 +53,7 @@ pub fn final_seats(contigs: &Contigs, pools: Vec<Pool>, seats: &[Seat]) -> Vec<S
 /// Relatives that cannot be told apart, and heaps of islands from many genomes, are both unsure of
 /// their members.
 fn trust(contigs: &Contigs, pool: &Pool, seats: &[Seat]) -> f32 {
-    let unsure: f32 =
-        pool.contigs().map(|contig| (1.0 - seats[contig].confidence) * contigs.lengths[contig]).sum();
+    let unsure: f32 = pool.contigs().map(|contig| seats[contig].doubt * contigs.lengths[contig]).sum();
     let substance = (pool.families.substance() + pool.bases / SUBSTANTIAL_BASES).min(1.0);
     let doubt = unsure / pool.bases / (SCRAP_DOUBT + substance * (GENOME_DOUBT - SCRAP_DOUBT));
     // A few repeats among a few families mean little.

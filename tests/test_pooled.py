@@ -90,7 +90,7 @@ def test_relatives_that_cannot_be_told_apart_make_no_mixed_bin():
 
 def test_presets_bin_ever_fewer_contigs():
     strains = [cut(relative(genome(1, 1_500_000), 0.01, seed), seed) for seed in range(2)]
-    mixture = Mixture([*strains, cut(genome(2, gc=0.6), 9)], [(8, 4), (4, 6), (3, 3)])
+    mixture = Mixture([*strains, cut(genome(2, gc=0.6), 9)], [(9, 3), (4, 4.5), (3, 3)])
     binned = [mixture.bin(preset=preset).labels >= 0 for preset in metabat_rs.presets.PRESETS]
     for looser, stricter in pairwise(binned):
         assert (looser >= stricter).all()
@@ -130,13 +130,13 @@ def test_short_contigs_join_bins_but_start_none_below_the_seed_length():
     assert mixture.recovered(mixture.bin(min_seed_contig=2500).labels) == {0}
 
 
-def test_a_phage_a_eukaryote_and_a_bacterium(caplog):
+def test_a_phage_a_eukaryote_and_a_bacterium():
     genomes = [genome(1, 60_000, 0.33, False), genome(2, 20_000_000, 0.42, False), genome(3, gc=0.55)]
     mixture = Mixture([cut(letters, 1, mean=9000) for letters in genomes], [(90, 1), (5, 6), (20, 9)])
     binning = mixture.bin()
     assert mixture.recovered(binning.labels) == {1, 2}
     assert (binning.reasons[mixture.truth == 0] == Reason.SMALL_BIN).all()
-    assert "larger than any known prokaryote" in caplog.text
+    assert list(binning.bins["oversized"]) == [True, False]
     assert mixture.recovered(mixture.bin(min_bin_size=20_000).labels) == {0, 1, 2}
 
 
@@ -148,6 +148,14 @@ def test_tiny_and_odd_assemblies_finish(contigs, depth):
     assert (binning.labels == -1).all()
     assert set(binning.reasons) <= {Reason.NO_MATCH, Reason.AMBIGUOUS, Reason.SMALL_BIN}
     assert np.isfinite(binning.confidence).all()
+
+
+@pytest.mark.parametrize("piece", [3000, 10_000, 50_000])
+@pytest.mark.parametrize("samples", [0, 1])
+def test_a_few_small_genomes(piece, samples):
+    genomes = [cut(genome(seed, 300_000, 0.35 + 0.12 * seed, False), seed, piece, piece) for seed in range(3)]
+    mixture = Mixture(genomes, np.array([[5], [20], [50]])[:, :samples])
+    assert mixture.recovered(mixture.bin().labels) == {0, 1, 2}
 
 
 def test_one_long_contig_is_a_bin():

@@ -26,8 +26,6 @@ from metabat_rs.sources import StrPath
 
 log = logging.getLogger(__name__)
 
-_LARGEST_PROKARYOTE = 17_000_000
-
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Binning:
@@ -164,8 +162,6 @@ def bin_contigs(
     reasons[clusters >= 0] = Reason.SMALL_BIN
     reasons[labels >= 0] = Reason.BINNED
     _log_reasons(reasons, assembly.lengths)
-    if giants := np.count_nonzero(sizes > _LARGEST_PROKARYOTE):
-        log.warning("%d bins are larger than any known prokaryote: eukaryotes, or mixtures", giants)
     composition = None
     if assignment.composition is not None:
         composition = np.full((len(assembly), 2), np.nan, np.float32)

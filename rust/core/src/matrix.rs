@@ -141,14 +141,25 @@ impl Matrix {
         inverse
     }
 
-    /// Orthonormal rows that span about the `count` leading eigenvectors of a symmetric matrix,
-    /// roughly in order. Rows past the matrix's rank are zero.
-    pub fn leading_axes(&self, count: usize) -> Self {
+    /// `count` orthonormal rows: about the leading eigenvectors of a symmetric matrix, roughly in
+    /// order, and random directions in place of those whose eigenvalue is not above `least`.
+    pub fn leading_axes(&self, count: usize, least: f32) -> Self {
         const ITERATIONS: usize = 4;
         let mut random = Random::new(0);
-        let values = (0..count * self.columns).map(|_| random.unit() as f32 - 0.5).collect();
-        (0..ITERATIONS)
-            .fold(Self { columns: self.columns, values }, |axes, _| axes.dot_rows(self).orthonormal())
+        let mut draw = |values: &mut [f32]| values.fill_with(|| random.unit() as f32 - 0.5);
+        let (mut axes, mut images) = (Self::zeros(count, self.columns), Self::zeros(count, self.columns));
+        draw(&mut images.values);
+        for _ in 0..ITERATIONS {
+            axes = images.orthonormal();
+            images = axes.dot_rows(self);
+        }
+        let is_strong = |&axis: &usize| lanes::dot(axes.row(axis), images.row(axis)) > least;
+        let mut values: Vec<f32> =
+            (0..count).filter(is_strong).flat_map(|axis| images.row(axis)).copied().collect();
+        let strong = values.len();
+        values.resize(count * self.columns, 0.0);
+        draw(&mut values[strong..]);
+        Self { columns: self.columns, values }.orthonormal()
     }
 
     fn orthonormal(mut self) -> Self {
@@ -276,10 +287,12 @@ mod tests {
     }
 
     #[test]
-    fn leading_axes_come_in_order_and_end_at_the_rank() {
+    fn leading_axes_come_in_order_and_are_filled_up() {
         let mut matrix = Matrix::zeros(9, 9);
         (matrix.row_mut(4)[4], matrix.row_mut(2)[2]) = (100.0, 1.0);
-        let mut axes = matrix.leading_axes(3);
+        let mut axes = matrix.leading_axes(4, 0.5);
+        assert_close(&axes.dot_rows(&axes), |i, j| f32::from(i == j));
+        axes.values.truncate(2 * 9);
         axes.values.iter_mut().for_each(|value| *value = value.abs());
         assert_close(&axes, |i, j| f32::from([(0, 4), (1, 2)].contains(&(i, j))));
     }

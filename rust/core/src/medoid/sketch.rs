@@ -21,7 +21,7 @@ pub fn sketches(tnf: &[Tnf]) -> Vec<Sketch> {
         row.copy_from_slice(&tnf[at * step])
     });
     let centre = sample.centre();
-    let along = sample.scatter().leading_axes(AXES).project(tnf.len(), |contig, row| {
+    let along = sample.scatter().leading_axes(AXES, 0.0).project(tnf.len(), |contig, row| {
         row.copy_from_slice(&tnf[contig]);
         lanes::add_scaled(row, &centre, -1.0);
     });

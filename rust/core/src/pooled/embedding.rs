@@ -33,7 +33,7 @@ impl Embedding {
         });
         let centre = logs.centre();
         Self {
-            depth_axes: (samples > 0).then(|| logs.scatter().leading_axes(samples.min(DEPTH_AXES))),
+            depth_axes: (samples > 0).then(|| logs.scatter().leading_axes(samples.min(DEPTH_AXES), 0.0)),
             centre,
         }
     }

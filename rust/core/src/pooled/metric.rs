@@ -2,6 +2,7 @@
 
 use super::evidence::Point;
 use super::input::{Entry, Input};
+use super::noise::NoiseModel;
 use super::noise_fit::Member;
 use super::pool::Contigs;
 use crate::composition::codon_words::{CONTRAST_SCALE, FREQUENCY_SCALE, WORDS};
@@ -33,10 +34,28 @@ pub fn shapes(input: &Input, order: &[Entry], lengths: &[f32]) -> Matrix {
     let mut noise = covariance(&contrasts, RIDGE, PRIOR_SAMPLES, counting);
     let to_frequency = (FREQUENCY_SCALE / CONTRAST_SCALE).powi(2) / (UNIT_LENGTH / 3.0);
     noise.values.iter_mut().for_each(|value| *value *= to_frequency);
-    discriminants(&noise, &examples).project(order.len(), |contig, row| {
-        words(contig, row);
-        lanes::add_scaled(row, &centre, -1.0);
-    })
+    discriminants(&noise, &examples, chance_spread(lengths, examples.rows(), contrasts.rows())).project(
+        order.len(),
+        |contig, row| {
+            words(contig, row);
+            lanes::add_scaled(row, &centre, -1.0);
+        },
+    )
+}
+
+/// The spread that noise alone could give an axis. With few examples, axes that were chosen by such
+/// chance would make each contig a genome of its own; with many, they do no harm.
+fn chance_spread(lengths: &[f32], examples: usize, contrasts: usize) -> f32 {
+    let model = NoiseModel::new(0, false);
+    let noise = lengths.iter().map(|&length| clarity(length) * model.at(length).shape).sum::<f32>()
+        / lengths.len() as f32;
+    let marchenko_pastur_edge = noise * ((examples as f32).sqrt() + (WORDS as f32).sqrt()).powi(2);
+    let assumed_share = PRIOR_SAMPLES / (PRIOR_SAMPLES + contrasts as f32);
+    marchenko_pastur_edge * (1.0 + 2.3 * assumed_share) * (1.0 - examples as f32 / EXAMPLES as f32).max(0.0)
+}
+
+fn clarity(length: f32) -> f32 {
+    (length / CLEAR_LENGTH).min(1.0)
 }
 
 /// The same space, with the noise now measured around the pools' means, across contigs.
@@ -52,7 +71,7 @@ pub fn sharpened(contigs: &Contigs, members: &[Member]) -> Matrix {
     });
     let shape = |contig: usize, row: &mut [f32]| row.copy_from_slice(contigs.shapes.row(contig));
     let (examples, _) = examples(&contigs.lengths, AXES, shape);
-    discriminants(&covariance(&residuals, 0.0, PRIOR_SAMPLES, |_| 1.0), &examples)
+    discriminants(&covariance(&residuals, 0.0, PRIOR_SAMPLES, |_| 1.0), &examples, 0.0)
         .project(contigs.count(), shape)
 }
 
@@ -93,15 +112,15 @@ pub fn covariance(samples: &Matrix, ridge: f32, prior: f32, assumed: impl Fn(usi
 }
 
 /// The projection that whitens `noise` and keeps the axes along which `examples` vary most.
-fn discriminants(noise: &Matrix, examples: &Matrix) -> Matrix {
+fn discriminants(noise: &Matrix, examples: &Matrix, least_spread: f32) -> Matrix {
     let whitener = noise.whitener();
     let spread = whitener.dot_rows(&whitener.dot_rows(&examples.scatter()));
-    spread.leading_axes(AXES).dot_rows(&whitener.transposed())
+    spread.leading_axes(AXES, least_spread).dot_rows(&whitener.transposed())
 }
 
 /// Contigs spread evenly over the assembly, centred and scaled down by their noise; and their centre.
 fn examples(lengths: &[f32], columns: usize, fill: impl Fn(usize, &mut [f32]) + Sync) -> (Matrix, Vec<f32>) {
-    let clarity = |contig: usize| (lengths[contig] / CLEAR_LENGTH).min(1.0);
+    let clarity = |contig: usize| clarity(lengths[contig]);
     let step = (0..lengths.len()).map(|contig| f64::from(clarity(contig))).sum::<f64>() / EXAMPLES as f64;
     let mut passed = 0.0;
     let due = |&contig: &usize| {

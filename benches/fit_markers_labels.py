@@ -5,6 +5,7 @@ Every step is cached in the work folder. The public profiles are those of the `s
 
 import csv
 import json
+import runpy
 import subprocess
 import sys
 import zipfile
@@ -45,11 +46,8 @@ class Genome:
 
     @cached_property
     def contigs(self) -> list[bytes]:
-        sys.path.insert(0, str(self.shared))
-        from yardstick import packed
-
-        sys.path.pop(0)
-        stored = packed.load(self.shared / "genomes" / f"{self.id}.npz")
+        load = runpy.run_path(str(self.shared / "yardstick" / "packed.py"))["load"]
+        stored = load(self.shared / "genomes" / f"{self.id}.npz")
         return [letters.tobytes() for letters in stored.values()]
 
 

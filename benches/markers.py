@@ -132,7 +132,7 @@ def summary(results: list[dict]) -> dict[str, object]:
     return row
 
 
-def accuracy(shared: Path, work: Path) -> None:
+def accuracy(shared: Path, work: Path, write: bool) -> None:
     genomes = prokaryotes(shared)
     labelled = label_all(genomes, archaeal_profiles(genomes, work), work)
     results = []
@@ -155,6 +155,9 @@ def accuracy(shared: Path, work: Path) -> None:
         {"": key, **{name: column[key] for name, column in columns.items()}} for key in columns["Bacteria"]
     ]
     harness.print_table(rows, "Genera left out of the fit")
+    if write:
+        scope = f"All {FOLDS} folds.\n\n"
+        harness.write_section(harness.DOCS / "markers.md", "accuracy", scope + harness.table(rows))
 
 
 def speed(shared: Path, work: Path) -> None:
@@ -195,10 +198,11 @@ def speed(shared: Path, work: Path) -> None:
 def main() -> None:
     parser = harness.arguments(__doc__)
     parser.add_argument("--only", choices=("accuracy", "speed"))
+    parser.add_argument("--write", action="store_true", help="put the accuracy table in docs/markers.md")
     args = parser.parse_args()
     (args.work / "markers").mkdir(parents=True, exist_ok=True)
     if args.only != "speed":
-        accuracy(args.shared, args.work / "markers")
+        accuracy(args.shared, args.work / "markers", args.write)
     if args.only != "accuracy":
         speed(args.shared, args.work)
 

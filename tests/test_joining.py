@@ -5,7 +5,7 @@ import logging
 import numpy as np
 import pytest
 
-from metabat_rs import InputError, ParameterError, read_assembly, read_coverage
+from metabat_rs import InputError, ParameterError, bin_contigs, read_assembly, read_coverage
 
 HEADER = "contigName\tcontigLen\ttotalAvgDepth\ts\ts-var\n"
 ROWS = ["k141_1\t400\t1\t1\t2\n", "k141_2\t800\t3\t3\t4\n", "k141_3\t1200\t5\t5\t6\n"]
@@ -82,6 +82,18 @@ def test_one_file_a_sample_is_the_same_as_one_table(assembly, table, samples):
     assert [sample.name for sample in coverage.samples] == [f"s{n}" for n in range(samples)]
     assert np.array_equal(coverage.mean, mean)
     assert np.array_equal(coverage.variance, read_coverage(mean, assembly).variance)
+
+
+def test_the_layout_does_not_change_the_bins(community, table):
+    rows = [line.split("\t") for line in community.depth.read_text().splitlines()[1:]]
+    coverm = table(
+        "Contig,a Mean,b Mean,c Mean\n", *(",".join(row[:1] + row[3::2]) + "\n" for row in rows[::-1])
+    )
+    aemb = [table(*(f"{row[0]}\t{row[n]}\n" for row in rows), name=f"{n}.tsv") for n in (3, 5, 7)]
+    expected = bin_contigs(community.contigs, community.depth).labels
+    assert expected.max() > 2
+    for coverage in coverm, aemb:
+        assert np.array_equal(bin_contigs(community.contigs, coverage).labels, expected)
 
 
 def test_depth_merges_tables(cli, table, tmp_path):

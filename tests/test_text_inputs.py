@@ -185,12 +185,13 @@ def endless(start, filler):
     [
         (True, b">", b"a", "header is longer than the limit"),
         (True, b">a\n", b"A", "does not fit in memory"),
+        (True, b"", b">" + b"a" * 500 + b"\n", "contigs do not fit in memory"),
         (True, b"", b"\0", "not FASTA"),
         (False, b"c1\t", b"1", "longer than the limit of 16 MB"),
         (False, b"", b"c" + b"\t1" * 300_000 + b"\n", "more samples than the limit"),
         (False, b"", b"c" + b"\t1" * 5000 + b"\n", "does not fit in memory"),
     ],
-    ids=["header", "record", "zeros", "line", "samples", "table"],
+    ids=["header", "record", "contigs", "zeros", "line", "samples", "table"],
 )
 def test_input_past_a_limit_is_refused_under_a_memory_cap(cli, saved, is_fasta, start, filler, message):
     def cap():

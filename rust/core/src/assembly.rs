@@ -1,5 +1,7 @@
 //! The one pass over an assembly, which takes every feature as the FASTA streams by.
 
+use std::collections::TryReserveError;
+
 use crate::composition::codon_words::CodonWords;
 use crate::composition::reading_frames::FrameFinder;
 use crate::composition::tetramers;
@@ -59,6 +61,7 @@ pub fn read(source: Source, wanted: Wanted, control: &Control) -> Result<Assembl
         Worker::default,
         |worker, chunk| worker.describe(chunk, source.name, wanted),
         |part| {
+            assembly.make_room(&part).map_err(|_| source.error("its contigs do not fit in memory"))?;
             assembly.append(part);
             if assembly.lengths.len() > MAX_CONTIGS {
                 return Err(source.error(format_args!("more contigs than the limit of {MAX_CONTIGS}")));
@@ -104,6 +107,16 @@ impl Worker {
 }
 
 impl Assembly {
+    /// Growing a vector would abort the process when memory runs out.
+    fn make_room(&mut self, part: &Assembly) -> std::result::Result<(), TryReserveError> {
+        for counts in [&mut self.lengths, &mut self.known, &mut self.gc] {
+            counts.try_reserve(part.lengths.len())?;
+        }
+        self.header_depths.try_reserve(part.lengths.len())?;
+        self.names.try_reserve(part.names.len())?;
+        self.tnf.try_reserve(part.tnf.len())
+    }
+
     fn append(&mut self, part: Assembly) {
         let first = self.lengths.len() as u32;
         self.hits.extend(part.hits.into_iter().map(|(row, hit)| (first + row, hit)));

@@ -189,7 +189,7 @@ impl Layout {
             None => self.read_samples(&others, &headings),
         }
         // MetaBAT never reads its header, so variances may bear any heading; the totals show them.
-        let is_metabat = total == Some(2) && body.first().is_some_and(|row| row.len() == keys.len());
+        let is_metabat = total == Some(2) && self.roles[..2] == [Role::Contig, Role::Length];
         if is_metabat && !self.has_variance() && !self.totals_fit(body, 1) && self.totals_fit(body, 2) {
             self.samples.clear();
             self.add_samples(3, 2, &headings);

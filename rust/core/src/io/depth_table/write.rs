@@ -82,16 +82,26 @@ pub fn format_general(value: f32, text: &mut Vec<u8>) {
         return text.extend(format!("{digits}e{:+03}", exponent.parse::<i32>().unwrap_or(0)).bytes());
     }
     // Adding 2^52 rounds to the nearest whole number, ties to even, and leaves it in the low bits.
-    let mut rest = (f64::from(value) * TENS[decimals] + 4_503_599_627_370_496.0).to_bits() as u32;
-    let mut digits = [b'0'; 10];
-    for digit in digits[4..].iter_mut().rev() {
-        *digit += (rest % 10) as u8;
-        rest /= 10;
-    }
-    let (whole, fraction) = digits.split_at(digits.len() - decimals);
-    text.extend_from_slice(&whole[(whole.len() - 1).min(4)..]);
-    if let Some(last) = fraction.iter().rposition(|&digit| digit != b'0') {
-        text.push(b'.');
-        text.extend_from_slice(&fraction[..=last]);
-    }
+    let rounded = (f64::from(value) * TENS[decimals] + 4_503_599_627_370_496.0).to_bits() as u32;
+    // The text is put together in a register, its first byte lowest.
+    let digits = three_digits(rounded / 1000) | three_digits(rounded % 1000) << 24;
+    let significant = 8 - digits.leading_zeros() as usize / 8;
+    let letters = u128::from(digits | u64::from_le_bytes(*b"000000\0\0"));
+    let (spelt, length) = if decimals < 6 {
+        let whole = 6 - decimals;
+        let fraction = (letters >> (8 * whole)) << 8 | u128::from(b'.');
+        let length = if significant > whole { significant + 1 } else { whole };
+        (letters & ((1 << (8 * whole)) - 1) | fraction << (8 * whole), length)
+    } else {
+        let lead = decimals - 4;
+        let zeros = u128::from(u64::from_le_bytes(*b"0.000\0\0\0")) & ((1 << (8 * lead)) - 1);
+        (zeros | letters << (8 * lead), lead + significant)
+    };
+    let end = text.len() + length;
+    text.extend_from_slice(&spelt.to_le_bytes());
+    text.truncate(end);
+}
+
+fn three_digits(value: u32) -> u64 {
+    u64::from((value / 100) | (value / 10 % 10) << 8 | (value % 10) << 16)
 }

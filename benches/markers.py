@@ -156,8 +156,7 @@ def accuracy(shared: Path, work: Path, write: bool) -> None:
     ]
     harness.print_table(rows, "Genera left out of the fit")
     if write:
-        scope = f"All {FOLDS} folds.\n\n"
-        harness.write_section(harness.DOCS / "markers.md", "accuracy", scope + harness.table(rows))
+        harness.write_section(harness.DOCS / "markers.md", "accuracy", harness.table(rows))
 
 
 def speed(shared: Path, work: Path) -> None:

@@ -57,6 +57,10 @@ def test_sheets_as_people_save_them(folder):
         ("x\ta.fa\ts1.fq.gz\ny\ta.fa\ts2.fq.gz\na\tb.fa\ts3.fq.gz", "line 4: .* both name their bins"),
         ("x\ta.fa\ts1.fq.gz\tg\ny\ta.fa\ts2.fq.gz\th", "line 3: .* belongs to one group"),
         ("x\ta.fa\ts1.fq.gz\ny\tb.fa\ts1.fq.gz", "line 3: .*s1.fq.gz is already used on line 2"),
+        (
+            "x\ta.fa\ts1.fq.gz\tgut\ny\tb.fa\ts2.fq.gz\tGut",
+            "line 3: the groups 'Gut' and 'gut' look like one",
+        ),
         ("x\ts1.fq.gz\ta.fa", "line 2: .*s1.fq.gz: is not FASTA"),
         ("x\t\ts1.fq.gz", "line 2: no sample in the group '' has an assembly"),
         ("x\tz.fa\ts1.fq.gz\n\tb.fa", r"3 problems\n.*z.fa: No such file.*\n.*give reads.*\n.*has no name"),
@@ -77,7 +81,7 @@ def test_alignments_are_matched_to_assemblies_by_their_headers(folder, community
         read_sheet(sheet(folder, rows + "y\ta.fa\ts2.fq.gz\n"))
 
 
-@pytest.mark.parametrize(("memory_gb", "passes"), [(8, 1), (0.304, 2)])
+@pytest.mark.parametrize(("memory_gb", "passes"), [(8, 1), (0.504, 2)])
 def test_the_budget_sets_the_passes_over_a_sample(folder, memory_gb, passes):
     rows = "x\ta.fa\ts1.fq.gz\ny\tb.fa\ts2.fq.gz\nz\tc.fa\ts3.fq.gz\n"
     plan = Plan(folder / "out", Settings(DepthRules(), {}, memory_gb, 1))
@@ -161,4 +165,4 @@ def test_separate_submissions_with_one_killed(cli, folder):
     assert "to do: 1 depths in 1 jobs, and 1 binnings" in cli(*command, cwd=folder).stderr
     assert {row["assembly"] for row in table(folder / "out/bins.tsv")} == {"x", "y"}
     submitted = list(map(json.loads, (folder / "submitted").read_text().splitlines()))
-    assert len(submitted) == 5 and all(threads == "2" and int(mb) >= 300 for threads, mb in submitted)
+    assert len(submitted) == 5 and all(threads == "2" and int(mb) >= 500 for threads, mb in submitted)

@@ -55,7 +55,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    # A scheduler ends a run with SIGTERM; its jobs must then be cancelled, as after Ctrl-C.
+    # Dying of SIGTERM at once would leave Snakemake running on.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     result = metabat_rs.bin_cohort(
         args.sheet,

@@ -21,12 +21,11 @@ from metabat_rs.coverage.reads import BYTES_PER_BASE, batches_within
 from metabat_rs.coverage.rules import DepthRules
 from metabat_rs.naming import safe_name
 from metabat_rs.outputs.folder import RECORD
-from metabat_rs.outputs.staging import staged_file
 
 log = logging.getLogger(__name__)
 
-OVERHEAD_MB = 300
-"""The interpreter, and the Snakemake process that starts it on a node."""
+OVERHEAD_MB = 500
+"""The interpreter, and the Snakemake processes that start it on a node."""
 _BASES_PER_CONTIG = 500
 _BINNING_BYTES_PER_BASE = 2
 _BINNING_BYTES_PER_DEPTH = 48
@@ -97,13 +96,18 @@ class Plan:
 
     def write(self) -> None:
         """Snakemake runs a task whose mark is missing."""
-        for name, task in self.pending.items():
+        tasks, binnings = dict(self.pending), [name for name in self.pending if name.startswith("bin.")]
+        for name in binnings:
+            # Binnings that need the same depths wait together, or the graph would grow as their product.
+            if needs := tasks[name]["needs"]:
+                gate = f"wait.{_digest(needs)}"
+                tasks[gate], tasks[name] = {"needs": needs}, tasks[name] | {"needs": [gate]}
+        (self.work / task_file("").parent).mkdir(exist_ok=True)
+        for name, task in tasks.items():
             for stale in done_file(name), log_file(name):
                 (self.work / stale).unlink(missing_ok=True)
-            with staged_file(self.work / task_file(name)) as draft:
-                draft.write_text(json.dumps(task))
-        with staged_file(self.work / "targets.json") as draft:
-            draft.write_text(json.dumps([name for name in self.pending if name.startswith("bin.")]))
+            (self.work / task_file(name)).write_text(json.dumps(task))
+        (self.work / "targets.json").write_text(json.dumps(binnings))
 
     def _batches(self, member: Member, targets: list[Target]) -> Iterator[list[Target]]:
         if member.reads:

@@ -4,7 +4,6 @@ import csv
 import logging
 import os
 import re
-import signal
 import subprocess
 import sys
 from collections.abc import Sequence
@@ -59,13 +58,16 @@ def bin_cohort(
     jobs: int | None = None,
     snakemake: Sequence[str] = (),
     rules: DepthRules | None = None,
-    **options: Any,
+    method: str = presets.DEFAULT_METHOD,
+    preset: str = presets.DEFAULT_PRESET,
+    min_contig: int | None = None,
+    min_bin_size: int = presets.MIN_BIN_SIZE,
 ) -> CohortResult:
     """Bin each assembly of a sample sheet with the depths of its group, doing only what `out` lacks.
 
     `memory_gb` bounds each job that places reads. Jobs run on `threads` local cores unless Snakemake
-    is given an `executor` or a `profile`; `snakemake` holds further arguments for it. `options` go
-    to `bin_contigs`.
+    is given an `executor` or a `profile`; `snakemake` holds further arguments for it. The rest are
+    as for `bin_contigs`.
     """
     if find_spec("snakemake") is None:
         raise MetabatError(
@@ -75,6 +77,7 @@ def bin_cohort(
         raise ParameterError("the memory budget, the threads of a job and the number of jobs must be above 0")
     folder, rules = Path(os.path.realpath(out)), rules or DepthRules()
     placement = _placement(folder, executor, profile, thread_count(threads) if threads else None, jobs)
+    options = {"method": method, "preset": preset, "min_contig": min_contig, "min_bin_size": min_bin_size}
     _rehearse(options)
     groups = read_sheet(sheet, threads)
     if any(member.reads for group in groups for member in group.members):
@@ -91,11 +94,12 @@ def bin_cohort(
 
 def _rehearse(options: dict[str, Any]) -> None:
     """Bad options should fail now, and not after every depth has been computed."""
+    disabled = logging.root.manager.disable
     logging.disable(logging.WARNING)
     try:
         bin_contigs(["ACGT"], name="rehearsal", threads=1, **options)
     finally:
-        logging.disable(logging.NOTSET)
+        logging.disable(disabled)
 
 
 def _placement(
@@ -167,7 +171,8 @@ def _run_snakemake(plan: Plan, arguments: list[str]) -> int:
         try:
             return process.wait()
         except BaseException:
-            process.send_signal(signal.SIGINT)
+            # Ctrl-C has reached Snakemake too. Otherwise this has it finish the running jobs, and no more.
+            process.terminate()
             process.wait()
             raise
 

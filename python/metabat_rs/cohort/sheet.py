@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
+from unicodedata import normalize
 
 from metabat_rs import _core
 from metabat_rs.cohort.files import Problem, check_assembly, check_reads, match_alignments, require_file
@@ -131,7 +132,7 @@ class _Sheet:
         self._bases: dict[Path, int] = {}
 
     def add(self, line: int, cells: dict[str, str]) -> None:
-        row = _Row(line, cells["sample"], cells["group"])
+        row = _Row(line, cells["sample"], normalize("NFC", cells["group"]))
         for step in self._take_name, self._take_assembly, self._take_depth_files:
             try:
                 step(row, cells)
@@ -191,8 +192,11 @@ class _Sheet:
                 users[row.assembly].append(row)
         complete = not self.problems
         targets = self._targets(users)
-        groups = []
+        groups, spellings = [], dict[str, str]()
         for name, rows in by_group.items():
+            if (other := spellings.setdefault(normalize("NFKC", name).casefold().rstrip("."), name)) != name:
+                cause = f"the groups {name!r} and {other!r} look like one; spell them alike, or rename one"
+                self.problems.append((rows[0].line, cause))
             own = [targets[path] for path in dict.fromkeys(row.assembly for row in rows) if path]
             if complete and not own:
                 self.problems.append((rows[0].line, f"no sample in the group {name!r} has an assembly"))

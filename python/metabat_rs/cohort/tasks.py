@@ -56,7 +56,8 @@ def _depth(task: Task, threads: int) -> None:
     rules = DepthRules(**task["rules"])
     if task["reads"]:
         assemblies = [read_assembly(target["contigs"], threads=threads) for target in task["targets"]]
-        reads = Reads(*task["reads"], name=task["sample"])  # type: ignore[misc]
+        first, *mates = task["reads"]
+        reads = Reads(first, mates[0] if mates else None, task["sample"])
         coverages = iter(place_reads(reads, assemblies, rules=rules, threads=threads))
     else:
         coverages = (

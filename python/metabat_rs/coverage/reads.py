@@ -42,7 +42,7 @@ class Reads:
     def parse(cls, text: str) -> Self:
         """From `[NAME=]R1[,R2]`. An `=` or a comma in the path of an existing file is part of that path."""
         name, equals, rest = text.partition("=")
-        readings = [(None, text)]
+        readings: list[tuple[str | None, str]] = [(None, text)]
         if equals and name:
             readings.insert(0, (name, rest))
         found = [(name, files) for name, paths in readings for files in _splits(paths)]

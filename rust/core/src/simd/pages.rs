@@ -14,3 +14,11 @@ pub fn prefer_huge<T>(values: &mut Vec<T>) {
         }
     }
 }
+
+/// A table for random access, where small pages would also miss the address cache at every look-up.
+pub fn table<T>(length: usize, fill: impl FnMut() -> T) -> Vec<T> {
+    let mut values = Vec::with_capacity(length);
+    prefer_huge(&mut values);
+    values.resize_with(length, fill);
+    values
+}

@@ -62,7 +62,7 @@ impl Index {
             return Err(crate::Error::Parameter("the contigs are too many to index at once".into()));
         }
 
-        let mut entries = vec![Entry(0); total];
+        let mut entries = simd::pages::table(total, || Entry(0));
         let mut slots: Vec<Vec<_>> = counts.iter().map(|_| Vec::with_capacity(SHARDS)).collect();
         let mut rest = &mut entries[..];
         for shard in 0..SHARDS {
@@ -76,7 +76,7 @@ impl Index {
 
         let buckets = (total / ENTRIES_PER_BUCKET / SHARDS + 1).next_power_of_two();
         let shift = TAG_BITS - buckets.ilog2();
-        let mut directory = vec![0; SHARDS * buckets + 1];
+        let mut directory = simd::pages::table(SHARDS * buckets + 1, || 0);
         let (mut rest, mut shards) = (&mut entries[..], Vec::new());
         for size in sizes {
             shards.push((total - rest.len(), rest.split_off_mut(..size).expect("counted")));

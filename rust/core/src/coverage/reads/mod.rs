@@ -54,7 +54,7 @@ pub fn read(
         Table { mean: zeros(), variance: zeros(), counts: Vec::new() }
     };
     let mut tables: Vec<Table> = assemblies.iter().map(table).collect();
-    control.begin("placing reads", samples.len() as u64);
+    control.begin("placing reads", if samples.len() > 1 { samples.len() as u64 } else { 0 });
     let at_once = rayon::current_num_threads().div_ceil(2).min(MAX_SAMPLES_AT_ONCE);
     for wave in samples.chunks(at_once) {
         let workers = rayon::current_num_threads().div_ceil(wave.len());

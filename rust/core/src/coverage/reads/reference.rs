@@ -6,7 +6,7 @@ use super::planes::{self, WORD, Word};
 use crate::io::chunks::Chunks;
 use crate::io::fasta;
 use crate::io::text::Source;
-use crate::{Control, Error, Result};
+use crate::{Control, Error, Result, simd};
 
 pub const POSITION_BITS: u32 = 35;
 /// Bases between the signposts that lead from a position to its contig.
@@ -44,6 +44,7 @@ impl Reference {
             return Err(Error::Parameter("reads can be placed on at most 34 Gb of contigs at once".into()));
         }
         let mut words = Vec::with_capacity(end / WORD + 2);
+        simd::pages::prefer_huge(&mut words);
         words.push(Word::default());
         for input in inputs {
             append(input, &mut words, control)?;
@@ -52,6 +53,20 @@ impl Reference {
         let signpost = |position| contigs.partition_point(|contig| contig.end <= position) as u32;
         let signposts = (0..end).step_by(SIGNPOST_BASES).map(signpost).collect();
         Ok(Self { words, contigs, assemblies, signposts })
+    }
+
+    /// Starts fetching the bases around `position`, and its signpost.
+    #[inline(always)]
+    pub fn prefetch(&self, position: usize) {
+        simd::prefetch(&self.words, (position / WORD).wrapping_sub(2));
+        simd::prefetch(&self.words, position / WORD + 2);
+        simd::prefetch(&self.signposts, position / SIGNPOST_BASES);
+    }
+
+    /// Follows [`Self::prefetch`].
+    #[inline(always)]
+    pub fn prefetch_contig(&self, position: usize) {
+        simd::prefetch(&self.contigs, self.signposts[position / SIGNPOST_BASES] as usize);
     }
 
     #[inline(always)]

@@ -11,10 +11,11 @@ use super::planes::{self, WORD, Word};
 use super::reference::Reference;
 use super::seeds::{self, SEED_LENGTH};
 use crate::random::scramble;
-use crate::simd;
 
 /// Of a seed's copies in one assembly, at most this many are tried.
 const MAX_COPIES: usize = 32;
+/// Once a read has been aligned this many times over, as in a tandem repeat, only unique seeds count.
+const MAX_EFFORT: usize = 2 * MAX_COPIES;
 /// How many of a read's latest segments a seed is checked against before it is extended.
 const RECALLED: usize = 4 * MAX_COPIES;
 
@@ -44,12 +45,14 @@ impl Segment {
 }
 
 /// What one read has in one assembly.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Found {
     pub segments: Vec<Segment>,
     /// Of a segment that spans the read. An alignment with no more edits than this must hold one of
     /// the first `fewest_edits + 1` seeds that do not overlap, so the search can stop there.
     fewest_edits: u32,
+    /// The segments' bases.
+    aligned: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -113,10 +116,10 @@ impl<'a> Search<'a> {
         self.words.extend([Word::default(); 2]);
         let assemblies = self.reference.assemblies.len();
         let needed = self.reads.len() * assemblies;
-        self.found.resize(needed.max(self.found.len()), Found { segments: Vec::new(), fewest_edits: 0 });
+        self.found.resize(needed.max(self.found.len()), Found::default());
         for found in &mut self.found[..needed] {
             found.segments.clear();
-            found.fewest_edits = u32::MAX;
+            (found.fewest_edits, found.aligned) = (u32::MAX, 0);
         }
         // One seed is enough for a read without errors, so the others wait for its outcome.
         for opening in [true, false] {
@@ -168,10 +171,13 @@ impl<'a> Search<'a> {
             seed.entries = index::occurrences(seed.entries, seed.key);
         }
         self.seeds.retain(|seed| !seed.entries.is_empty());
-        for entry in self.seeds.iter().flat_map(|seed| seed.entries.iter().take(MAX_COPIES)) {
-            let word = entry.position() / WORD;
-            simd::prefetch(&self.reference.words, word.wrapping_sub(2));
-            simd::prefetch(&self.reference.words, word + 2);
+        for seed in &self.seeds {
+            for entry in seed.entries.iter().take(MAX_COPIES) {
+                self.reference.prefetch(entry.position());
+            }
+        }
+        for seed in &self.seeds {
+            self.reference.prefetch_contig(seed.entries[0].position());
         }
     }
 
@@ -183,13 +189,11 @@ impl<'a> Search<'a> {
             let assembly = reference.assembly_at(first.position());
             let end = reference.assemblies[assembly].1;
             let copies;
-            let mut count = 1;
-            while count < rest.len() && rest[count].position() < end {
-                count += 1;
-            }
+            let inside = |entry: &Entry| entry.position() < end;
+            let count = if rest.get(1).is_some_and(inside) { rest.partition_point(inside) } else { 1 };
             (copies, rest) = rest.split_at(count);
             let found = &mut self.found[seed.read * reference.assemblies.len() + assembly];
-            if seed.earlier > found.fewest_edits {
+            if seed.earlier > found.fewest_edits || count > 1 && found.aligned > MAX_EFFORT * read.length {
                 continue;
             }
             let stride = copies.len().div_ceil(MAX_COPIES);
@@ -206,6 +210,7 @@ impl<'a> Search<'a> {
                 if segment.read.len() == read.length {
                     found.fewest_edits = found.fewest_edits.min(segment.edits);
                 }
+                found.aligned += segment.read.len();
                 found.segments.push(segment);
             }
         }

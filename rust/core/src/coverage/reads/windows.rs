@@ -13,7 +13,7 @@ pub struct Windows(Vec<AtomicI64>);
 
 impl Windows {
     pub fn new(words: usize) -> Self {
-        Self((0..words).map(|_| AtomicI64::new(0)).collect())
+        Self(simd::pages::table(words, AtomicI64::default))
     }
 
     /// Adds one to the depth over each range, and leaves `ranges` empty.

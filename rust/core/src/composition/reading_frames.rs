@@ -38,11 +38,12 @@ fn cost_table(class: usize) -> [u64; 1024] {
     })
 }
 
+/// The state before a block.
 #[derive(Clone, Copy, Default)]
 struct Step {
     cheapest: u8,
-    /// A bit for each frame whose best path comes from `cheapest`.
-    switched: u8,
+    /// What each frame's best path costs above that one's.
+    paths: [u16; 8],
 }
 
 /// One thread's working memory.
@@ -98,19 +99,23 @@ impl FrameFinder {
     #[inline(always)]
     fn price(&mut self, costs: &[u64; 1024]) -> u8 {
         let (mut paths, mut cheapest) = ([0u16; 8], 0);
-        self.steps.clear();
-        self.steps.extend(self.windows.iter().map(|window| {
-            let block = (0..BLOCK_CODONS).map(|codon| costs[(window >> (2 + 6 * codon)) as usize & 1023]);
+        self.steps.resize(self.windows.len(), Step::default());
+        for (step, window) in self.steps.iter_mut().zip(&self.windows) {
+            let mut block = 0;
+            for codon in 0..BLOCK_CODONS {
+                block += costs[(window >> (2 + 6 * codon)) as usize & 1023];
+            }
             // The two spare lanes are priced out.
-            let block = (block.sum::<u64>() | 0xffff << 48).to_le_bytes();
-            let switched = (0..8).fold(0, |bits, frame| bits | u8::from(paths[frame] > SWITCH_COST) << frame);
-            let step = Step { cheapest, switched };
-            paths = std::array::from_fn(|frame| paths[frame].min(SWITCH_COST) + u16::from(block[frame]));
-            let least = (0..8).map(|frame| paths[frame] << 3 | frame as u16).min().unwrap_or(0);
-            paths = paths.map(|path| path - (least >> 3));
+            let block = (block | 0xffff << 48).to_le_bytes();
+            *step = Step { cheapest, paths };
+            let mut least = u16::MAX;
+            for frame in 0..8 {
+                paths[frame] = paths[frame].min(SWITCH_COST) + u16::from(block[frame]);
+                least = least.min(paths[frame] << 3 | frame as u16);
+            }
+            paths.iter_mut().for_each(|path| *path -= least >> 3);
             cheapest = least as u8 & 7;
-            step
-        }));
+        }
         cheapest
     }
 
@@ -119,7 +124,7 @@ impl FrameFinder {
         for (window, step) in self.windows.iter_mut().zip(&self.steps).rev() {
             let forward = *window >> (2 * (frame % 3));
             *window = if frame < 3 { forward } else { flip(forward) };
-            if step.switched >> frame & 1 == 1 {
+            if step.paths[usize::from(frame)] > SWITCH_COST {
                 frame = step.cheapest;
             }
         }

@@ -12,8 +12,11 @@ use super::fasta::{self, Record};
 use super::text::Source;
 use crate::{Control, Error, Result};
 
-/// Chunks dealt out at once. Fixed, since each wave is one gzip member of a compressed file.
-const WAVE_CHUNKS: usize = 16;
+/// Chunks dealt out at once: more for more files, so that appends stay large. Never by the number
+/// of threads, since each wave is one gzip member of a compressed file.
+fn wave_chunks(files: usize) -> usize {
+    (files / 12).clamp(8, 192)
+}
 
 #[derive(Clone, Copy, Debug)]
 pub struct Style {
@@ -42,7 +45,7 @@ pub fn split(source: Source, plan: &Plan, style: Style, control: &Control) -> Re
     let mut dealt = 0;
     loop {
         let (read, written) = rayon::join(
-            || read_wave(&mut chunks, &mut next, control),
+            || read_wave(&mut chunks, &mut next, wave_chunks(plan.paths.len()), control),
             || write_wave(source, &current, dealt, plan, style),
         );
         dealt += written?;
@@ -67,10 +70,10 @@ fn create(path: &Path, style: Style) -> std::io::Result<()> {
     Ok(())
 }
 
-fn read_wave(chunks: &mut Chunks, wave: &mut Vec<Chunk>, control: &Control) -> Result<()> {
-    wave.resize_with(WAVE_CHUNKS, Chunk::default);
+fn read_wave(chunks: &mut Chunks, wave: &mut Vec<Chunk>, size: usize, control: &Control) -> Result<()> {
+    wave.resize_with(size, Chunk::default);
     let mut filled = 0;
-    while filled < WAVE_CHUNKS && chunks.read(&mut wave[filled], control)? {
+    while filled < size && chunks.read(&mut wave[filled], control)? {
         filled += 1;
     }
     wave.truncate(filled);

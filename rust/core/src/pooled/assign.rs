@@ -6,6 +6,7 @@ use super::evidence::{Comparison, depth_fit, neutral_misfit};
 use super::markers::{Copies, Families};
 use super::metric;
 use super::neighbours::NOBODY;
+use super::noise::Noise;
 use super::parts::Part;
 use super::pool::{self, Contigs, Pool};
 use super::spread::Spread;
@@ -22,6 +23,8 @@ const ALONE: f32 = -1.0;
 const HOPELESS: f32 = 10.0;
 /// The confidence above which a quick pass leaves a contig be.
 const SETTLED: f32 = 0.9999;
+/// Once a pool has these odds, its rivals get no second chance through dropouts.
+const CONVINCING: f32 = 20.0;
 pub const CANDIDATES: usize = 8;
 
 /// Where a contig stands.
@@ -56,10 +59,16 @@ type Choices = [Choice; CANDIDATES];
 /// How thorough a pass is.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Care {
+    /// No pool is new, though some are cut or joined, so a contig that was sure is not searched for.
+    Brief,
     /// Contigs that were sure of a pool that is still their nearest stay there.
     Quick,
     /// Everything is weighed anew, and close calls with each pool's own spread.
     Final,
+}
+
+pub fn is_settled(contigs: &Contigs, contig: usize, seat: &Seat) -> bool {
+    seat.confidence > SETTLED && contigs.families[contig].is_empty()
 }
 
 struct Pass<'a> {
@@ -98,11 +107,7 @@ pub fn assign(
         let (mut rest, mut with_markers) = (Pool::default(), Vec::new());
         for (contig, seat) in (batch * BATCH..).zip(seats) {
             let (home, has_markers) = (pass.homes[contig], !contigs.families[contig].is_empty());
-            if care == Care::Quick
-                && seat.confidence > SETTLED
-                && shortlists[contig][0] == home
-                && !has_markers
-            {
+            if care != Care::Final && is_settled(contigs, contig, seat) && shortlists[contig][0] == home {
                 seat.pool = home;
                 continue;
             }
@@ -132,6 +137,7 @@ impl Pass<'_> {
         if let Some(pool) = self.pools.get(home as usize) {
             let place = shortlist.iter().position(|&pool| pool == home).unwrap_or(CANDIDATES - 1);
             shortlist[place] = home;
+            shortlist[..=place].rotate_right(1);
             alone = self.weights[contig] > 0.999 * pool.weight;
             if !alone {
                 rest.set_without(pool, point, self.weights[contig]);
@@ -139,7 +145,7 @@ impl Pass<'_> {
         }
         let pool = |index: u32| if index == home { &*rest } else { &self.pools[index as usize] };
         // Depth is the dear part, so it is skipped where even a perfect match could not catch up.
-        let perfect = depth_fit(point, point, &own).odds(&own, 0.0).0;
+        let perfect = depth_fit(point, point, &Noise { dropouts: false, ..own }).odds(&own, 0.0).0;
         let mut choices = [Choice { pool: NOBODY, odds: f32::MIN, stray: 0.0 }; CANDIDATES];
         let mut comparisons = [None; CANDIDATES];
         let mut best = NOWHERE;
@@ -149,7 +155,8 @@ impl Pass<'_> {
                 continue;
             }
             let (mean, size) = (pool(index).point(), self.pools[index as usize].members.len());
-            let comparison = Comparison::new(point, &own, mean, pool(index).weight, neutral);
+            let noise = Noise { dropouts: own.dropouts && best < CONVINCING, ..own };
+            let comparison = Comparison::new(point, &noise, mean, pool(index).weight, neutral);
             let known = comparison.shape_odds() + ln(size as f32);
             if known + perfect > best - HOPELESS || index == home {
                 let (depth, stray) = comparison.depth_odds(point, mean, strays);

@@ -6,6 +6,10 @@ use super::markers::Families;
 use super::parts::Part;
 use crate::composition::codon_words::WORDS;
 use crate::markers::Hit;
+use crate::random::scramble;
+
+/// Enough words to tell two contigs of one length apart.
+const DIGEST_WORDS: usize = 32;
 
 /// An assembly's features. Contigs are numbered by their row in `lengths` and `depths`.
 pub struct Input<'a> {
@@ -63,7 +67,12 @@ impl Input<'_> {
             word_row: self.described.binary_search(contig).expect("a chosen contig has features") as u32,
         };
         let mut entries: Vec<Entry> = chosen.par_iter().enumerate().map(entry).collect();
-        entries.par_sort_by_key(|&entry| (std::cmp::Reverse(self.length(entry)), self.words(entry)));
+        entries.par_sort_by_cached_key(|&entry| {
+            let digest = self.words(entry)[..DIGEST_WORDS]
+                .iter()
+                .fold(0, |sum, &word| scramble(sum) ^ u64::from(word));
+            (std::cmp::Reverse(self.length(entry)), digest)
+        });
         entries
     }
 }

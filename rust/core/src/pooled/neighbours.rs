@@ -8,11 +8,12 @@ use crate::{Control, Result};
 
 pub const NOBODY: u32 = u32::MAX;
 const MAX_EXACT: usize = 2048;
-const CELL_TARGETS: usize = 128;
-const PROBES: usize = 8;
+/// Cells hold the square root of the number of targets, within these bounds.
+const CELL_TARGETS: [usize; 2] = [48, 128];
+const PROBES: usize = 6;
 const MEAN_STEPS: usize = 2;
 /// Queries that visit the cells together, so that each cell has enough to fill its tiles.
-const QUERIES_PER_CELL: usize = 8;
+const QUERIES_PER_CELL: usize = 24;
 /// A key is the bits of a squared distance, of which the lowest give way to the target's number.
 const INDEX_BITS: u32 = 12;
 const INDEX_MASK: u32 = (1 << INDEX_BITS) - 1;
@@ -120,8 +121,9 @@ fn keep_best<const K: usize>(best: &mut [u64; K], keys: impl Iterator<Item = u32
 
 /// The cells' centres and their members.
 fn k_means(points: &Matrix, control: &Control) -> Result<(Matrix, Vec<Vec<u32>>)> {
-    let count = points.rows() / CELL_TARGETS;
-    let mut cells: Vec<Vec<u32>> = (0..count).map(|cell| vec![(cell * CELL_TARGETS) as u32]).collect();
+    let size = points.rows().isqrt().clamp(CELL_TARGETS[0], CELL_TARGETS[1]);
+    let count = points.rows() / size;
+    let mut cells: Vec<Vec<u32>> = (0..count).map(|cell| vec![(cell * size) as u32]).collect();
     let means = |cells: &[Vec<u32>]| {
         Matrix::from_rows(cells.len(), points.columns, |cell, mean| {
             let share = 1.0 / cells[cell].len() as f32;

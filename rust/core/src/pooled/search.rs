@@ -71,7 +71,7 @@ impl<'a> Search<'a> {
             }
         }
         self.merge()?;
-        self.reassign(Care::Quick)?;
+        self.reassign(Care::Brief)?;
         self.reassign(Care::Final)?;
         let seats = verdict::final_seats(&self.contigs, self.pools, &self.seats);
         Ok((self.contigs, seats))
@@ -90,7 +90,7 @@ impl<'a> Search<'a> {
         if self.contigs.uses(Part::Splitting) {
             self.split()?;
         }
-        self.reassign(Care::Quick)
+        self.reassign(Care::Brief)
     }
 
     fn established(&self) -> impl Iterator<Item = &Pool> {
@@ -139,19 +139,36 @@ impl<'a> Search<'a> {
                 .is_some_and(|bases| (pool.bases / bases - 1.0).abs() < UNCHANGED);
             Ok(if tried { vec![pool] } else { split::split(&self.contigs, pool) })
         });
-        self.adopt(parts.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect());
+        let parts = parts.collect::<Result<Vec<_>>>()?;
+        for contig in parts.iter().filter(|parts| parts.len() > 1).flatten().flat_map(Pool::contigs) {
+            self.seats[contig].confidence = 0.0;
+        }
+        self.adopt(parts.into_iter().flatten().collect());
         self.unsplittable = self.pools.iter().map(|pool| (pool.members[0], pool.bases)).collect();
         Ok(())
     }
 
-    fn reassign(&mut self, care: Care) -> Result<()> {
+    fn shortlists(&self, care: Care) -> Result<Vec<[u32; CANDIDATES]>> {
         let targets = self.embedding.embed(self.pools.len(), |pool| self.pools[pool].point());
-        let shortlists = neighbours::nearest::<CANDIDATES>(
-            &self.vectors,
-            &targets,
-            self.contigs.uses(Part::Cells),
-            self.control,
-        )?;
+        let nearest =
+            |queries| neighbours::nearest(queries, &targets, self.contigs.uses(Part::Cells), self.control);
+        if care != Care::Brief {
+            return nearest(&self.vectors);
+        }
+        let homes = pool::homes(&self.pools, self.contigs.count());
+        let is_open = |&contig: &usize| {
+            homes[contig] == NOBODY || !assign::is_settled(&self.contigs, contig, &self.seats[contig])
+        };
+        let open: Vec<usize> = (0..homes.len()).into_par_iter().filter(is_open).collect();
+        let copy = |index: usize, row: &mut [f32]| row.copy_from_slice(self.vectors.row(open[index]));
+        let queries = Matrix::from_rows(open.len(), self.vectors.columns, copy);
+        let mut shortlists: Vec<_> = homes.par_iter().map(|&home| [home; CANDIDATES]).collect();
+        open.iter().zip(nearest(&queries)?).for_each(|(&contig, found)| shortlists[contig] = found);
+        Ok(shortlists)
+    }
+
+    fn reassign(&mut self, care: Care) -> Result<()> {
+        let shortlists = self.shortlists(care)?;
         assign::assign(
             &self.contigs,
             (&self.pools, &self.weights),

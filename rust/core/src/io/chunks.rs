@@ -1,6 +1,6 @@
 //! Cuts a stream at record boundaries without parsing it, so that workers can parse in parallel.
 
-use std::io::Read;
+use std::io::{self, Read};
 use std::sync::Mutex;
 
 use rayon::prelude::*;
@@ -38,6 +38,19 @@ fn count_lines(text: &[u8]) -> u64 {
     Some(count(b'\n')).filter(|&lines| lines > 0).unwrap_or_else(|| count(b'\r'))
 }
 
+/// Reads into `text` from `filled` on, until it is full or the stream ends.
+fn fill(reader: &mut impl Read, text: &mut [u8], filled: &mut usize) -> io::Result<()> {
+    while *filled < text.len() {
+        match reader.read(&mut text[*filled..]) {
+            Ok(0) => break,
+            Ok(count) => *filled += count,
+            Err(cause) if cause.kind() == io::ErrorKind::Interrupted => {}
+            Err(cause) => return Err(cause),
+        }
+    }
+    Ok(())
+}
+
 pub struct Chunks<'a> {
     name: &'a str,
     reader: Box<dyn Read + Send + 'a>,
@@ -68,22 +81,25 @@ impl<'a> Chunks<'a> {
         if self.finished {
             return Ok(false);
         }
-        chunk.text.clear();
-        chunk.text.append(&mut self.carried);
+        // The old text is overwritten and not cleared, which spares zeroing the room for each read.
+        let mut filled = self.carried.len();
+        chunk.text.resize(chunk.text.len().max(filled), 0);
+        chunk.text[..filled].copy_from_slice(&self.carried);
+        self.carried.clear();
         chunk.first_line = self.line;
         // Stays set on the error paths, so that no other worker reads on.
         self.finished = true;
         loop {
-            let searched = chunk.text.len();
-            let room = chunk.text.try_reserve(CHUNK_BYTES);
+            let searched = filled;
+            let room = chunk.text.try_reserve((filled + CHUNK_BYTES).saturating_sub(chunk.text.len()));
             room.map_err(|_| Error::at_line(self.name, self.line, "a record does not fit in memory"))?;
-            let read = self.reader.by_ref().take(CHUNK_BYTES as u64).read_to_end(&mut chunk.text);
-            let read = read.map_err(|cause| {
-                let line = chunk.line_of(chunk.text.len());
-                Error::at_line(self.name, line, format_args!("truncated or corrupt ({cause})"))
+            chunk.text.resize(filled + CHUNK_BYTES, 0);
+            fill(&mut self.reader, &mut chunk.text, &mut filled).map_err(|cause| {
+                Error::at_line(self.name, chunk.line_of(filled), format_args!("truncated or corrupt ({cause})"))
             })?;
-            control.advance(read as u64)?;
-            if read < CHUNK_BYTES {
+            control.advance((filled - searched) as u64)?;
+            if filled < chunk.text.len() {
+                chunk.text.truncate(filled);
                 break;
             }
             if let Some(end) = (self.framing.cut)(&chunk.text, searched) {

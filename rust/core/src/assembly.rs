@@ -53,7 +53,7 @@ pub fn read(source: Source, wanted: Wanted, control: &Control) -> Result<Assembl
     if wanted.markers {
         crate::markers::load()?;
     }
-    let chunks = Chunks::open(source, fasta::FRAMING)?;
+    let chunks = Chunks::open(source, fasta::FRAMING, control)?;
     control.begin("reading contigs", chunks.size);
     let mut assembly = Assembly::default();
     chunks.process(
@@ -114,6 +114,8 @@ impl Assembly {
         }
         self.header_depths.try_reserve(part.lengths.len())?;
         self.names.try_reserve(part.names.len())?;
+        self.codon_words.frequencies.try_reserve(part.codon_words.frequencies.len())?;
+        self.hits.try_reserve(part.hits.len())?;
         self.tnf.try_reserve(part.tnf.len())
     }
 

@@ -67,7 +67,8 @@ fn read_rows(py: Python, job: Job, source: PySource) -> PyResult<Vec<(u64, Vec<S
 #[pyfunction]
 fn read_head(source: PySource) -> PyResult<(Vec<u8>, bool)> {
     let (source, mut head) = (source.borrow(), Vec::new());
-    let text = source.open().map_err(to_python)?;
+    let control = metabat_core::Control::default();
+    let text = source.open(&control).map_err(to_python)?;
     let read = text.reader.take(4096).read_to_end(&mut head);
     read.map_err(|cause| to_python(source.error(format_args!("truncated or corrupt ({cause})"))))?;
     Ok((head, text.size == 0))

@@ -72,7 +72,7 @@ pub fn histograms(
 
 /// The tetramer counts up to each step. Contigs are laid end to end, without their gaps.
 fn running_counts(source: Source, control: &Control) -> Result<Vec<[u32; TETRAMERS]>> {
-    let mut chunks = Chunks::open(source, fasta::FRAMING)?;
+    let mut chunks = Chunks::open(source, fasta::FRAMING, control)?;
     let (mut chunk, mut codes) = (Chunk::default(), Vec::new());
     let mut sums = vec![[0u32; TETRAMERS]];
     while chunks.read(&mut chunk, control)? {

@@ -63,8 +63,8 @@ pub struct Chunks<'a> {
 }
 
 impl<'a> Chunks<'a> {
-    pub fn open(source: Source<'a>, framing: Framing) -> Result<Self> {
-        let text = source.open()?;
+    pub fn open(source: Source<'a>, framing: Framing, control: &'a Control) -> Result<Self> {
+        let text = source.open(control)?;
         Ok(Self {
             name: source.name,
             reader: text.reader,
@@ -95,7 +95,11 @@ impl<'a> Chunks<'a> {
             room.map_err(|_| Error::at_line(self.name, self.line, "a record does not fit in memory"))?;
             chunk.text.resize(filled + CHUNK_BYTES, 0);
             fill(&mut self.reader, &mut chunk.text, &mut filled).map_err(|cause| {
-                Error::at_line(self.name, chunk.line_of(filled), format_args!("truncated or corrupt ({cause})"))
+                Error::at_line(
+                    self.name,
+                    chunk.line_of(filled),
+                    format_args!("truncated or corrupt ({cause})"),
+                )
             })?;
             control.advance((filled - searched) as u64)?;
             if filled < chunk.text.len() {

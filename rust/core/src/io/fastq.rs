@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Mutex;
 
 use super::text::Source;
-use crate::{Error, Result};
+use crate::{Control, Error, Result};
 
 /// Text in a batch: small enough to stay in a core's cache.
 const BATCH_BYTES: usize = 1 << 18;
@@ -68,8 +68,8 @@ struct Parser<'a> {
 }
 
 impl<'a> Parser<'a> {
-    fn open(source: Source<'a>) -> Result<Self> {
-        let reader = BufReader::with_capacity(1 << 17, source.open()?.reader);
+    fn open(source: Source<'a>, control: &'a Control) -> Result<Self> {
+        let reader = BufReader::with_capacity(1 << 17, source.open(control)?.reader);
         Ok(Self { file: source.name, reader, line: 1 })
     }
 
@@ -210,9 +210,12 @@ pub struct ReadStream<'a> {
 }
 
 impl<'a> ReadStream<'a> {
-    pub fn open(first: Source<'a>, second: Option<Source<'a>>) -> Result<Self> {
-        let first = Mutex::new(Some((Parser::open(first)?, Records::default())));
-        Ok(Self { first, second: second.map(Parser::open).transpose()?.map(Some).map(Mutex::new) })
+    pub fn open(first: Source<'a>, second: Option<Source<'a>>, control: &'a Control) -> Result<Self> {
+        let first = Mutex::new(Some((Parser::open(first, control)?, Records::default())));
+        Ok(Self {
+            first,
+            second: second.map(|source| Parser::open(source, control)).transpose()?.map(Some).map(Mutex::new),
+        })
     }
 
     /// Refills `batch`; false at the end, or once another call has failed.

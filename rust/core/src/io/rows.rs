@@ -130,7 +130,7 @@ pub fn for_each_row(
     control: &Control,
     mut visit: impl FnMut(&Row) -> Result<()>,
 ) -> Result<()> {
-    let mut chunks = Chunks::open(source, FRAMING)?;
+    let mut chunks = Chunks::open(source, FRAMING, control)?;
     let (mut chunk, mut splitter) = (Chunk::default(), None);
     while chunks.read(&mut chunk, control)? {
         let splitter = splitter.get_or_insert_with(|| Splitter::new(sniff_separator(&chunk)));

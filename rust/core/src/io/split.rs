@@ -38,7 +38,7 @@ pub struct Plan<'a> {
 
 /// Creates every file of the plan, even one that gets no contig. Contigs keep their order.
 pub fn split(source: Source, plan: &Plan, style: Style, control: &Control) -> Result<()> {
-    let mut chunks = Chunks::open(source, fasta::FRAMING)?;
+    let mut chunks = Chunks::open(source, fasta::FRAMING, control)?;
     control.begin("writing bins", chunks.size);
     plan.paths.par_iter().try_for_each(|path| create(path, style).map_err(|e| Error::output(path, e)))?;
     let (mut current, mut next) = (Vec::new(), Vec::new());

@@ -7,7 +7,8 @@ use std::path::Path;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::compression::decompress;
-use crate::{Error, Result};
+use super::pipe::Pipe;
+use crate::{Control, Error, Result};
 
 /// Where text comes from, and what messages call it.
 #[derive(Clone, Copy, Debug)]
@@ -29,13 +30,15 @@ pub struct Text<'a> {
 }
 
 impl<'a> Source<'a> {
-    pub fn open(&self) -> Result<Text<'a>> {
+    pub fn open(&self, control: &'a Control) -> Result<Text<'a>> {
         let (raw, size): (Box<dyn Read + Send>, u64) = match self.content {
             Content::Memory(bytes) => (Box::new(bytes), bytes.len() as u64),
             Content::File(path) => {
                 let file = File::open(path).map_err(|cause| self.error(cause))?;
-                let size = file.metadata().map_or(0, |metadata| metadata.len());
-                (Box::new(file), size)
+                match file.metadata() {
+                    Ok(metadata) if metadata.is_file() => (Box::new(file), metadata.len()),
+                    _ => (Box::new(Pipe::new(file, control)), 0),
+                }
             }
         };
         let (bytes, is_compressed) = decompress(raw).map_err(|cause| self.error(cause))?;

@@ -92,7 +92,7 @@ fn cut_genome(
     control: &Control,
 ) -> Result<(Vec<u8>, Vec<Piece>)> {
     let mut random = draws::stream(design.seed, Purpose::Cuts, [genome as u64, 0]);
-    let mut chunks = Chunks::open(source, fasta::FRAMING)?;
+    let mut chunks = Chunks::open(source, fasta::FRAMING, control)?;
     let (mut kept, mut pieces) = (Vec::with_capacity(chunks.size as usize), Vec::new());
     let (mut chunk, mut codes) = (Chunk::default(), Vec::new());
     while chunks.read(&mut chunk, control)? {

@@ -69,7 +69,7 @@ impl<'a> Reference<'a> {
         let code = |letter: Option<&u8>| letter.map_or(0, |&letter| codes[usize::from(letter)]);
         let mut contigs = vec![Box::default(); self.catalog.lengths.len()];
         let (mut chunks, mut chunk, mut letters) =
-            (Chunks::open(source, fasta::FRAMING)?, Chunk::default(), Vec::new());
+            (Chunks::open(source, fasta::FRAMING, self.control)?, Chunk::default(), Vec::new());
         while chunks.read(&mut chunk, &Control::default())? {
             self.control.check()?;
             for record in fasta::records(&chunk, source.name) {

@@ -82,7 +82,7 @@ fn place_sample(
     workers: usize,
     control: &Control,
 ) -> Result<(Windows, Vec<Counts>)> {
-    let stream = ReadStream::open(first, second)?;
+    let stream = ReadStream::open(first, second, control)?;
     let windows = Windows::new(reference.words.len());
     let work = |_| {
         let (mut worker, mut batch) = (Worker::new(reference, index, rules), Batch::default());

@@ -86,7 +86,7 @@ impl Reference {
 
 fn append(input: &Contigs, words: &mut Vec<Word>, control: &Control) -> Result<()> {
     let changed = || input.source.error("the file has changed since it was first read");
-    let chunks = Chunks::open(input.source, fasta::FRAMING)?;
+    let chunks = Chunks::open(input.source, fasta::FRAMING, control)?;
     control.begin("packing contigs", chunks.size);
     let mut expected = input.lengths.iter();
     chunks.process(

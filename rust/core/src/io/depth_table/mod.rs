@@ -36,7 +36,7 @@ pub struct Table {
 
 /// `distinct` is a list of names known to hold no repeat, such as the assembly's, or empty.
 pub fn read(source: Source, distinct: &str, control: &Control) -> Result<Table> {
-    let mut chunks = Chunks::open(source, rows::FRAMING)?;
+    let mut chunks = Chunks::open(source, rows::FRAMING, control)?;
     let mut opening = Chunk::default();
     chunks.read(&mut opening, control)?;
     let layout = Layout::detect(&opening, source)?;

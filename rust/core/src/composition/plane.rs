@@ -3,6 +3,7 @@
 //! Left in, GC content takes both axes and bends every community into the same horseshoe.
 
 use super::tetramers::{TETRAMERS, reverse_complement};
+use crate::simd::lanes::add_scaled;
 
 type Vector = [f32; TETRAMERS];
 
@@ -20,8 +21,8 @@ pub fn project(tnf: &[f32], rows: &[i64]) -> Vec<f32> {
         .map(|vector| words.surprise(vector))
         .collect();
     let mut mean = [0.0; TETRAMERS];
-    sample.iter().for_each(|vector| add(&mut mean, vector, 1.0 / sample.len() as f32));
-    sample.iter_mut().for_each(|vector| add(vector, &mean, -1.0));
+    sample.iter().for_each(|vector| add_scaled(&mut mean, vector, 1.0 / sample.len() as f32));
+    sample.iter_mut().for_each(|vector| add_scaled(vector, &mean, -1.0));
     let axes = [take_main_axis(&mut sample), take_main_axis(&mut sample)];
     let surprises = vectors.map(|vector| words.surprise(vector));
     surprises.flat_map(|vector| [dot(&vector, &axes[0]), dot(&vector, &axes[1])]).collect()
@@ -62,16 +63,15 @@ fn take_main_axis(sample: &mut [Vector]) -> Vector {
     let mut axis = farthest.copied().unwrap_or([0.0; TETRAMERS]);
     for _ in 0..ITERATIONS {
         let mut next = [0.0; TETRAMERS];
-        sample.iter().for_each(|vector| add(&mut next, vector, dot(vector, &axis)));
+        sample.iter().for_each(|vector| add_scaled(&mut next, vector, dot(vector, &axis)));
         let norm = dot(&next, &next).sqrt().max(1e-12);
         axis = next.map(|value| value / norm);
     }
-    sample.iter_mut().for_each(|vector| add(vector, &axis, -dot(vector, &axis)));
+    for vector in sample {
+        let along = dot(vector, &axis);
+        add_scaled(vector, &axis, -along);
+    }
     axis
-}
-
-fn add(sum: &mut Vector, vector: &Vector, weight: f32) {
-    sum.iter_mut().zip(vector).for_each(|(sum, value)| *sum += weight * value);
 }
 
 fn dot(a: &Vector, b: &Vector) -> f32 {

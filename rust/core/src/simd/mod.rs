@@ -4,10 +4,9 @@
 //! an add. `METABAT_RS_SIMD=baseline` turns the wider instructions off.
 #![allow(unsafe_code)]
 
-pub mod bits;
-pub mod bytes;
 pub mod eight;
 pub mod lanes;
+pub mod masks;
 pub mod pages;
 pub mod seeds;
 

@@ -33,7 +33,7 @@ impl Word {
     /// for one of the four (N for G), and so mostly counts as a mismatch.
     #[inline(always)]
     fn pack(letters: &[u8; WORD]) -> Self {
-        let [second, third] = crate::simd::bits::bits_1_and_2(letters);
+        let [second, third] = crate::simd::masks::bits_1_and_2(letters);
         Self { pyrimidine: second ^ third, strong: second }
     }
 }

@@ -79,7 +79,7 @@ impl PlainRow {
 fn find_all(byte: u8, text: &[u8], found: &mut [u32]) -> usize {
     let mut count = 0;
     for (index, block) in text.as_chunks::<BLOCK>().0.iter().enumerate() {
-        let mut mask = simd::bytes::equal_mask(block, byte);
+        let mut mask = simd::masks::equal_mask(block, byte);
         let hits = mask.count_ones() as usize;
         // Writing a few too many is cheaper than a loop whose end cannot be predicted.
         for group in found[count..].as_chunks_mut::<12>().0 {

@@ -1,4 +1,4 @@
-//! Letters to base codes: A, C, G and T are 0 to 3 in either case, so `3 - code` is the complement.
+//! Letters to base codes and back: A, C, G and T are 0 to 3 in either case, so `3 - code` is the complement.
 
 use crate::simd;
 
@@ -10,6 +10,17 @@ pub fn code(letter: u8) -> u8 {
     let lower = letter | 0x20;
     let known = (lower == b'a') | (lower == b'c') | (lower == b'g') | (lower == b't');
     if known { ((letter >> 1) ^ (letter >> 2)) & 3 } else { UNKNOWN }
+}
+
+/// The inverse of [`code`], as arithmetic so that it vectorises.
+#[inline(always)]
+pub fn letter(code: u8) -> u8 {
+    b'A' + 2 * u8::from(code > 0) + 4 * u8::from(code > 1) + 13 * u8::from(code > 2) - 6 * u8::from(code > 3)
+}
+
+pub fn reverse_complement(codes: &mut [u8]) {
+    codes.reverse();
+    codes.iter_mut().for_each(|code| *code ^= if *code == UNKNOWN { 0 } else { 3 });
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

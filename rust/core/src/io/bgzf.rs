@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use libdeflater::Decompressor;
 
+use super::compression::compressor;
 use crate::{Error, Result};
 
 /// The empty block that ends every whole file.
@@ -13,6 +14,25 @@ const NO_END_MARKER: &str = "truncated: the end-of-file marker is missing";
 const MAX_BLOCK_BYTES: usize = 1 << 16;
 const HEADER_BYTES: usize = 12;
 const TRAILER_BYTES: usize = 8;
+/// Leaves room in a block for data that does not compress.
+const WRITTEN_BLOCK_BYTES: usize = 0xff00;
+/// All that comes before a block's size.
+const BLOCK_HEADER: &[u8] = END_MARKER.split_at(16).0;
+
+/// Whole blocks, without the [`END_MARKER`].
+pub fn compress(bytes: &[u8]) -> Vec<u8> {
+    let (mut compressor, mut blocks) = (compressor(), Vec::new());
+    let mut packed = vec![0; compressor.deflate_compress_bound(WRITTEN_BLOCK_BYTES)];
+    for block in bytes.chunks(WRITTEN_BLOCK_BYTES) {
+        let size = compressor.deflate_compress(block, &mut packed).expect("the buffer has the bound's size");
+        blocks.extend_from_slice(BLOCK_HEADER);
+        blocks.extend(((BLOCK_HEADER.len() + 2 + size + TRAILER_BYTES - 1) as u16).to_le_bytes());
+        blocks.extend_from_slice(&packed[..size]);
+        blocks.extend(libdeflater::crc32(block).to_le_bytes());
+        blocks.extend((block.len() as u32).to_le_bytes());
+    }
+    blocks
+}
 
 /// Finds a truncated file before it is read. Leaves the position at the start.
 pub fn check_end(file: &mut (impl Read + Seek), name: &str) -> Result<()> {

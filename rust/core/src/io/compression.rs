@@ -1,8 +1,11 @@
-//! Decompresses by content. Every format is read to its last stream, and a cut one is an error.
+//! Writes gzip, and decompresses by content.
+//!
+//! Every format is read to its last stream, and a cut one is an error.
 
 use std::io::{self, BufRead, BufReader, Cursor, Read};
 
 use flate2::bufread::GzDecoder;
+use libdeflater::{CompressionLvl, Compressor};
 
 pub type Reader<'a> = Box<dyn Read + Send + 'a>;
 
@@ -10,6 +13,20 @@ const MAGIC_LENGTH: u64 = 6;
 const BUFFER_BYTES: usize = 1 << 17;
 /// What `zstd --long=31` needs, and the format's practical maximum.
 const ZSTD_WINDOW_LOG: u32 = 31;
+
+/// The fastest level that compresses: `CompressionLvl::fastest` is level 0, which only stores.
+pub(super) fn compressor() -> Compressor {
+    Compressor::new(CompressionLvl::new(1).expect("1 is a level"))
+}
+
+/// Members can be written one after another to make one file.
+pub fn gzip_member(text: &[u8]) -> Vec<u8> {
+    let mut compressor = compressor();
+    let mut packed = vec![0; compressor.gzip_compress_bound(text.len())];
+    let size = compressor.gzip_compress(text, &mut packed).expect("the buffer has the bound's size");
+    packed.truncate(size);
+    packed
+}
 
 /// Also tells whether the input was compressed.
 pub fn decompress(mut raw: Reader<'_>) -> io::Result<(Reader<'_>, bool)> {

@@ -5,7 +5,7 @@ pub mod bases;
 pub mod bgzf;
 pub mod chunks;
 pub mod columns;
-mod compression;
+pub(crate) mod compression;
 pub mod depth_table;
 pub mod fasta;
 pub mod fastq;

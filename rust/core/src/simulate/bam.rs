@@ -5,26 +5,21 @@ use std::path::Path;
 
 use super::pieces::{Contigs, contig_name};
 use super::reads::{Indel, Library, Read};
-use super::{compressor, runs, write_parts};
+use super::{runs, write_parts};
+use crate::io::bam::record::flag::{FIRST_MATE, MATE_REVERSE, PROPER_PAIR, REVERSE};
+use crate::io::bgzf;
 use crate::{Control, Result};
 
 const PART_PAIRS: u64 = 4096;
-const BLOCK_BYTES: usize = 0xff00;
-const BLOCK_HEADER: &[u8] = b"\x1f\x8b\x08\x04\0\0\0\0\0\xff\x06\0BC\x02\0";
-const EMPTY_BLOCK_TAIL: &[u8] = b"\x1b\0\x03\0\0\0\0\0\0\0\0\0";
 const MAPPING_QUALITY: u8 = 60;
-const PROPER_PAIR: u16 = 0x3;
-const REVERSE: u16 = 0x10;
-const MATE_REVERSE: u16 = 0x20;
-const FIRST_MATE: u16 = 0x40;
 
 pub fn write(library: &Library, path: &Path, control: &Control) -> Result<()> {
     let parts = runs(library.firsts.windows(2).map(|pair| pair[1] - pair[0]), PART_PAIRS);
     write_parts([path], "writing alignments", parts.len() + 2, control, |part| {
         [match part.checked_sub(1).map(|part| parts.get(part)) {
-            None => bgzf(&header(library.contigs)),
-            Some(Some(rows)) => bgzf(&records(library, rows.clone())),
-            Some(None) => [BLOCK_HEADER, EMPTY_BLOCK_TAIL].concat(),
+            None => bgzf::compress(&header(library.contigs)),
+            Some(Some(rows)) => bgzf::compress(&records(library, rows.clone())),
+            Some(None) => bgzf::END_MARKER.to_vec(),
         }]
     })
 }
@@ -103,18 +98,4 @@ fn index_bin(read: &Read) -> u16 {
     let levels = [(14, 4681), (17, 585), (20, 73), (23, 9), (26, 1)];
     let level = levels.into_iter().find(|(shift, _)| read.start >> shift == (read.end - 1) >> shift);
     level.map_or(0, |(shift, first)| (first + (read.start >> shift)) as u16)
-}
-
-fn bgzf(bytes: &[u8]) -> Vec<u8> {
-    let (mut compressor, mut blocks) = (compressor(), Vec::new());
-    let mut packed = vec![0; compressor.deflate_compress_bound(BLOCK_BYTES)];
-    for block in bytes.chunks(BLOCK_BYTES) {
-        let size = compressor.deflate_compress(block, &mut packed).expect("the buffer has the bound's size");
-        blocks.extend_from_slice(BLOCK_HEADER);
-        blocks.extend(((BLOCK_HEADER.len() + 2 + size + 8 - 1) as u16).to_le_bytes());
-        blocks.extend_from_slice(&packed[..size]);
-        blocks.extend(libdeflater::crc32(block).to_le_bytes());
-        put(&mut blocks, block.len());
-    }
-    blocks
 }

@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
-use super::pieces::{letter, reverse_complement};
 use super::reads::{Library, Read};
-use super::{compressor, write_parts};
+use super::write_parts;
+use crate::io::bases::{letter, reverse_complement};
+use crate::io::compression::gzip_member;
 use crate::{Control, Result};
 
 const PART_PAIRS: u64 = 2048;
@@ -24,7 +25,7 @@ pub fn write(library: &Library, paths: &[PathBuf; 2], control: &Control) -> Resu
             library.sequence(row, pair, &mut mates);
             mates.iter_mut().zip(&mut texts).for_each(|(read, text)| format(&name, read, text));
         }
-        texts.map(|text| gzip(&text))
+        texts.map(|text| gzip_member(&text))
     })
 }
 
@@ -40,12 +41,4 @@ fn format(name: &[u8], read: &mut Read, text: &mut Vec<u8>) {
     text.extend_from_slice(b"\n+\n");
     text.extend(read.qualities.iter().map(|quality| quality + b'!'));
     text.push(b'\n');
-}
-
-fn gzip(text: &[u8]) -> Vec<u8> {
-    let mut compressor = compressor();
-    let mut packed = vec![0; compressor.gzip_compress_bound(text.len())];
-    let size = compressor.gzip_compress(text, &mut packed).expect("the buffer has the bound's size");
-    packed.truncate(size);
-    packed
 }

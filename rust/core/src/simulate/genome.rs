@@ -1,7 +1,7 @@
 //! Invented genomes: genes on both strands, with a GC content and a codon usage of their own.
 
 use super::draws::{self, Purpose};
-use super::pieces::{letter, reverse_complement};
+use crate::io::bases::{letter, reverse_complement};
 use crate::markers::{Domain, GENETIC_CODE, Model};
 use crate::random::Random;
 

@@ -116,7 +116,3 @@ fn runs(sizes: impl Iterator<Item = u64>, target: u64) -> Vec<std::ops::Range<us
     }
     runs
 }
-
-fn compressor() -> libdeflater::Compressor {
-    libdeflater::Compressor::new(libdeflater::CompressionLvl::new(1).expect("1 is a level"))
-}

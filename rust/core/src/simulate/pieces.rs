@@ -33,17 +33,6 @@ pub fn contig_name(row: usize) -> String {
     format!("contig_{}", row + 1)
 }
 
-/// The inverse of [`bases::code`], as arithmetic so that it vectorises.
-#[inline(always)]
-pub fn letter(code: u8) -> u8 {
-    b'A' + 2 * u8::from(code > 0) + 4 * u8::from(code > 1) + 13 * u8::from(code > 2) - 6 * u8::from(code > 3)
-}
-
-pub fn reverse_complement(codes: &mut [u8]) {
-    codes.reverse();
-    codes.iter_mut().for_each(|code| *code ^= if *code == bases::UNKNOWN { 0 } else { 3 });
-}
-
 impl Contigs {
     pub fn cut(genomes: &[Source], design: &Design, control: &Control) -> Result<Self> {
         control.begin("cutting genomes", 0);
@@ -66,7 +55,7 @@ impl Contigs {
             let mut text = Vec::with_capacity(PART_BYTES as usize * 9 / 8);
             for row in parts[part].clone() {
                 writeln!(text, ">{}", contig_name(row)).expect("memory takes any write");
-                text.extend(self.codes(row).iter().map(|&code| letter(code)));
+                text.extend(self.codes(row).iter().map(|&code| bases::letter(code)));
                 text.push(b'\n');
             }
             [text]
@@ -103,7 +92,7 @@ fn cut_genome(
                 let piece;
                 (piece, rest) = rest.split_at_mut(next_length(&mut random, rest.len(), design));
                 if random.below(2) == 1 {
-                    reverse_complement(piece);
+                    bases::reverse_complement(piece);
                 }
                 pieces.push(Piece { genome, start: kept.len(), length: piece.len() });
                 kept.extend_from_slice(piece);

@@ -7,7 +7,12 @@ pub const FIXED_BYTES: usize = 32;
 const BAD_TAG: Fault = "a tag is malformed";
 
 pub mod flag {
+    /// With the flag for "paired", which it presumes.
+    pub const PROPER_PAIR: u16 = 0x3;
     pub const UNMAPPED: u16 = 0x4;
+    pub const REVERSE: u16 = 0x10;
+    pub const MATE_REVERSE: u16 = 0x20;
+    pub const FIRST_MATE: u16 = 0x40;
     pub const SECONDARY: u16 = 0x100;
     pub const QC_FAILED: u16 = 0x200;
     pub const DUPLICATE: u16 = 0x400;

@@ -1,6 +1,5 @@
 """Fits TDP to a set of genomes, and checks a fit against others."""
 
-import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -11,7 +10,7 @@ from metabat_rs.arrays import Doubles, Flags
 from metabat_rs.errors import ParameterError
 from metabat_rs.jobs import Job
 from metabat_rs.outputs.staging import file_identity
-from metabat_rs.sources import Source, StrPath
+from metabat_rs.sources import Source, StrPath, path_list
 from metabat_rs.tdp_model import TdpModel, load_tdp_model
 
 PRIOR_ODDS = 10
@@ -104,7 +103,7 @@ def calibrate_tdp(
 
 
 def _draw(genomes: Iterable[StrPath], pairs: int, seed: int, threads: int | None) -> Iterator[_Cell]:
-    paths = [genomes] if isinstance(genomes, str | os.PathLike) else list(genomes)
+    paths = path_list(genomes)
     if pairs not in _PAIRS:
         raise ParameterError(f"pairs must be from {_PAIRS[0]:,} to {_PAIRS[-1]:,}, not {pairs}")
     if len(paths) > _MAX_GENOMES:

@@ -11,7 +11,8 @@ import numpy as np
 from metabat_rs.assembly import Assembly
 from metabat_rs.binning import Binning
 from metabat_rs.errors import InputError
-from metabat_rs.naming import file_stem, is_fasta_name
+from metabat_rs.naming import NO_FASTA_FILE, fasta_files, file_stem, is_fasta_name
+from metabat_rs.outputs.folder import RECORD
 from metabat_rs.sources import Source, StrPath
 
 Grouping: TypeAlias = StrPath | Binning | Mapping[str, str] | Mapping[str, int]
@@ -54,12 +55,11 @@ def name_of(prepared: Prepared) -> str:
 
 
 def _prepare_folder(folder: Path, name: str) -> Prepared:
-    if (folder / "run.json").is_file() and (folder / "contig2bin.tsv").is_file():
+    if (folder / RECORD).is_file() and (folder / "contig2bin.tsv").is_file():
         return Source.of(folder / "contig2bin.tsv")
-    entries = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
-    files = [path for path in entries if is_fasta_name(path.name) and not path.is_dir()]
-    if entries and not files:
-        raise InputError(f"{name}: the folder has no FASTA file (.fa, .fna, .fas, .fasta or .fsa)")
+    files = fasta_files(folder)
+    if not files and any(not path.name.startswith(".") for path in folder.iterdir()):
+        raise InputError(f"{name}: {NO_FASTA_FILE}")
     groups: dict[str, Source] = {}
     for path in files:
         source = Source.of(path)

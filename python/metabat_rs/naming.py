@@ -1,15 +1,20 @@
-"""Names that every downstream tool accepts."""
+"""The names of FASTA files, and names that every downstream tool accepts."""
 
 import re
-from pathlib import PurePath
+from pathlib import Path, PurePath
 
 _SUFFIXES = re.compile(r"(\.(fa|fna|fas|fasta|fsa|contigs?))?(\.(gz|bgz|bz2|xz|zst))?$", re.IGNORECASE)
 _FASTA_NAME = re.compile(r"\.(fa|fna|fas|fasta|fsa)(\.(gz|bgz|bz2|xz|zst))?$", re.IGNORECASE)
+NO_FASTA_FILE = "the folder has no FASTA file (.fa, .fna, .fas, .fasta or .fsa)"
 
 
 def is_fasta_name(name: str) -> bool:
     """Hidden files, such as those that macOS leaves beside real ones, are not."""
     return not name.startswith(".") and _FASTA_NAME.search(name) is not None
+
+
+def fasta_files(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.iterdir() if is_fasta_name(path.name) and not path.is_dir())
 
 
 def safe_name(text: str) -> str:

@@ -18,9 +18,9 @@ from metabat_rs.arrays import Counts, Doubles
 from metabat_rs.assembly import Assembly, Contigs, read_assembly
 from metabat_rs.errors import InputError, ParameterError
 from metabat_rs.jobs import thread_count
-from metabat_rs.naming import file_stem, is_fasta_name
+from metabat_rs.naming import NO_FASTA_FILE, fasta_files, file_stem
 from metabat_rs.outputs.staging import Staging
-from metabat_rs.sources import StrPath
+from metabat_rs.sources import StrPath, path_list
 
 _DOMAINS = {0: "Bacteria", 1: "Archaea", None: "unknown"}
 
@@ -108,8 +108,7 @@ def assess(
 
     A folder stands for the FASTA files in it, ordered by name with numbers read as numbers.
     """
-    given = [bins] if isinstance(bins, str | os.PathLike) else list(bins)
-    files = [file for path in given for file in _fasta_files(os.fspath(path))]
+    files = [file for path in path_list(bins) for file in _bin_files(os.fspath(path))]
     budget = thread_count(threads)
     workers = max(1, min(budget, len(files)))
     with Staging(inputs=files) as staging, ThreadPoolExecutor(workers) as pool:
@@ -136,12 +135,12 @@ def _quality(assembly: Assembly, labels: Counts, bins: int) -> Quality:
     return Quality(completeness, contamination, np.array([_DOMAINS[row[2]] for row in rows], np.str_))
 
 
-def _fasta_files(path: str) -> list[str]:
+def _bin_files(path: str) -> list[str]:
     if not path or not Path(path).is_dir():
         return [path]
-    files = [file for file in Path(path).iterdir() if is_fasta_name(file.name) and not file.is_dir()]
+    files = fasta_files(Path(path))
     if not files:
-        raise InputError(f"{path}: the folder has no FASTA file (.fa, .fna, .fas, .fasta or .fsa)")
+        raise InputError(f"{path}: {NO_FASTA_FILE}")
 
     def numbers_by_value(file: Path) -> tuple[str, str]:
         return re.sub(r"\d+", lambda digits: digits[0].zfill(30), file.name), file.name

@@ -1,7 +1,6 @@
 """Benchmarks with a known answer, made from genomes."""
 
 import json
-import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,7 +16,7 @@ from metabat_rs.errors import OutputError, ParameterError
 from metabat_rs.jobs import Job
 from metabat_rs.naming import file_stem
 from metabat_rs.outputs.staging import Staging
-from metabat_rs.sources import Source, StrPath
+from metabat_rs.sources import Source, StrPath, path_list
 
 Genomes: TypeAlias = StrPath | Iterable[StrPath] | Mapping[str, StrPath | bytes]
 
@@ -162,7 +161,7 @@ def _name_genomes(genomes: Genomes) -> dict[str, StrPath | bytes]:
     if isinstance(genomes, Mapping):
         named.update(genomes)
     else:
-        for path in [genomes] if isinstance(genomes, str | os.PathLike) else genomes:
+        for path in path_list(genomes):
             name = file_stem(Source.of(path).name)
             if name in named:
                 raise ParameterError(f"{named[name]!s} and {path} would both be the genome {name}")

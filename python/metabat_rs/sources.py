@@ -5,6 +5,7 @@ import os
 import shutil
 import tempfile
 import weakref
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self, TypeAlias
@@ -12,6 +13,11 @@ from typing import Self, TypeAlias
 from metabat_rs.errors import InputError
 
 StrPath: TypeAlias = str | os.PathLike[str]
+
+
+def path_list(given: StrPath | Iterable[StrPath]) -> list[StrPath]:
+    """For the arguments that take one path or several."""
+    return [given] if isinstance(given, str | os.PathLike) else list(given)
 
 
 @dataclass(frozen=True)

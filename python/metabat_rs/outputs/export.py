@@ -12,7 +12,7 @@ from metabat_rs.errors import InputError
 from metabat_rs.naming import file_stem
 from metabat_rs.outputs.folder import RECORD, read_record
 from metabat_rs.outputs.staging import Staging
-from metabat_rs.sources import StrPath
+from metabat_rs.sources import StrPath, path_list
 
 log = logging.getLogger(__name__)
 
@@ -33,8 +33,8 @@ def export(
     `results` are folders that `Binning.write` filled. dRep's numbers come from the `checkm2`
     reports if there are any, and otherwise from our own estimates. Returns the number of bins.
     """
-    reports = _paths(checkm2)
-    bins = _gather(_paths(results))
+    reports = [Path(report) for report in path_list(checkm2)]
+    bins = _gather([Path(folder) for folder in path_list(results)])
     scores = _checkm2_scores(reports, bins) if reports else {name: row for name, (_, row) in bins.items()}
     source = "CheckM2" if reports else "metabat-rs estimate"
     with Staging(inputs=reports) as staging:
@@ -55,10 +55,6 @@ def export(
             "dRep will filter on metabat-rs's own estimates; give a CheckM2 report for independent ones"
         )
     return len(bins)
-
-
-def _paths(given: StrPath | Iterable[StrPath]) -> list[Path]:
-    return [Path(given)] if isinstance(given, str | os.PathLike) else list(map(Path, given))
 
 
 def _gather(folders: Sequence[Path]) -> dict[str, tuple[Path, _Row]]:

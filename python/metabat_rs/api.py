@@ -1,6 +1,7 @@
 """The public names, which `metabat_rs` re-exports."""
 
 from metabat_rs.assembly import Assembly, read_assembly, tnf_matrix
+from metabat_rs.assessment import Assessment, assess
 from metabat_rs.assignment import Reason
 from metabat_rs.binning import Binning, bin_contigs
 from metabat_rs.cohort.running import CohortResult, bin_cohort
@@ -21,11 +22,9 @@ from metabat_rs.outputs.results import check_output
 from metabat_rs.outputs.staging import Staging, staged_file
 from metabat_rs.outputs.table import Table
 from metabat_rs.quality import (
-    Assessment,
     MarkerFamily,
     MarkerHit,
     Quality,
-    assess,
     estimate_quality,
     find_markers,
     marker_families,

@@ -1,4 +1,4 @@
-"""What a binning method returns."""
+"""What a binning method returns, and the sizes of its clusters."""
 
 from dataclasses import dataclass
 from enum import IntEnum
@@ -47,3 +47,12 @@ def number_by_size(clusters: Labels, lengths: Counts) -> tuple[Labels, Counts]:
     order = np.argsort(-sizes, kind="stable")
     numbers = np.append(np.argsort(order), -1).astype(np.int32)
     return numbers[clusters], sizes[sizes > 0]
+
+
+def n50_by_bin(labels: Labels, lengths: Counts, sizes: Counts) -> Counts:
+    """`sizes` are the bases in each bin, and no bin is without a contig."""
+    # One sort of packed keys orders the contigs by bin, and within a bin by falling length.
+    binned, mask = labels >= 0, (1 << 32) - 1
+    ordered = mask - (np.sort(labels[binned].astype(np.int64) << 32 | mask - lengths[binned]) & mask)
+    n50: Counts = ordered[np.searchsorted(2 * ordered.cumsum(), 2 * sizes.cumsum() - sizes)]
+    return n50

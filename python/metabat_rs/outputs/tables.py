@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from metabat_rs import _core
-from metabat_rs.arrays import Counts, Doubles, Labels
-from metabat_rs.assignment import Reason
+from metabat_rs.arrays import Counts, Doubles
+from metabat_rs.assignment import Reason, n50_by_bin
 from metabat_rs.coverage import Sample
 from metabat_rs.jobs import Job
 from metabat_rs.outputs.table import Table
@@ -40,7 +40,7 @@ class Tables:
             bin=_texts(self._bin_names),
             size=sizes,
             contigs=contigs,
-            n50=_n50(self._labels, assembly.lengths, sizes),
+            n50=n50_by_bin(self._labels, assembly.lengths, sizes),
             gc=100 * _ratio(self._sum_by_bin(assembly.gc_bases), self._sum_by_bin(assembly.known_bases))[:-1],
             depth=self.depth_by_sample[:-1].sum(axis=1) if self.samples else np.full(len(sizes), np.nan),
             completeness=completeness,
@@ -159,14 +159,6 @@ def _texts(values: list[str] | tuple[str, ...]) -> NDArray[np.object_]:
 def _ratio(top: NDArray[Any], bottom: NDArray[Any]) -> Doubles:
     ratio: Doubles = top / np.where(bottom > 0, bottom, np.nan)
     return ratio
-
-
-def _n50(labels: Labels, lengths: Counts, sizes: Counts) -> Counts:
-    # One sort of packed keys orders the contigs by bin, and within a bin by falling length.
-    binned, mask = labels >= 0, (1 << 32) - 1
-    ordered = mask - (np.sort(labels[binned].astype(np.int64) << 32 | mask - lengths[binned]) & mask)
-    n50: Counts = ordered[np.searchsorted(2 * ordered.cumsum(), 2 * sizes.cumsum() - sizes)]
-    return n50
 
 
 def _grades(completeness: Doubles, contamination: Doubles) -> Counts:

@@ -55,7 +55,7 @@ def fit_tdp(
     genomes: Iterable[StrPath],
     *,
     pairs: int = presets.FIT_PAIRS,
-    seed: int = 1,
+    seed: int = presets.FIT_SEED,
     threads: int | None = None,
 ) -> TdpModel:
     """Fit b and c by logistic regression. Each FASTA file is one genome; give one for each species.
@@ -80,7 +80,7 @@ def calibrate_tdp(
     *,
     lengths: tuple[int, int] = (presets.MIN_CONTIG["medoid"], LENGTHS[-1]),
     pairs: int = presets.FIT_PAIRS,
-    seed: int = 1,
+    seed: int = presets.FIT_SEED,
     threads: int | None = None,
 ) -> list[CalibrationBand]:
     """Compare TDP with the truth on fragments of `genomes` whose lengths are in the range `lengths`."""

@@ -37,6 +37,7 @@ ALPHA = 0.9
 MIN_DEPTH = 1
 MIN_TOTAL_DEPTH = 2
 FIT_PAIRS = 200_000
+FIT_SEED = 1
 
 
 class Parameter(NamedTuple):
@@ -55,6 +56,7 @@ MEDOID_PARAMETERS = {
     "min_depth": Parameter(MIN_DEPTH, (0, 1e9), "a sample counts for two contigs if either is deeper there"),
     "min_total_depth": Parameter(MIN_TOTAL_DEPTH, (0, 1e9), "least depth of a contig, summed over samples"),
 }
+
 # Depth from alignments. Identities are in per cent.
 MIN_IDENTITY = 97.0
 LONG_READ_BASES = 350

@@ -1,6 +1,5 @@
 """Check `evaluate` against AMBER's stored results and the yardstick's scorer. Fails on any difference."""
 
-import csv
 import math
 import random
 from pathlib import Path
@@ -13,18 +12,13 @@ SETS = ("infant-gut", "mouse-gut", "assembled", "strains")
 TOLERANCE = 1e-12
 
 
-def read_table(path: Path) -> list[dict[str, str]]:
-    with path.open() as file:
-        return list(csv.DictReader(file, delimiter="\t"))
-
-
 def against_amber(folder: Path) -> list[dict[str, object]]:
     rows = []
-    for expected in read_table(folder / "expected.tsv")[1:]:
+    for expected in harness.read_tsv(folder / "expected.tsv")[1:]:
         tool = expected["Tool"]
         ours = metabat_rs.evaluate(folder / "gsa_mapping.binning", folder / tool)
         pairs = [(getattr(ours, name), expected[name]) for name in AMBER_FIGURES]
-        bins = {row["Bin ID"]: row for row in read_table(folder / f"expected_{tool}_per_bin.tsv")}
+        bins = {row["Bin ID"]: row for row in harness.read_tsv(folder / f"expected_{tool}_per_bin.tsv")}
         assert len(bins) == len(ours.per_bin), tool
         for score in ours.per_bin:
             row = bins[score.bin]

@@ -1,6 +1,5 @@
 """Feeds our files to the real MultiQC, AMBER and dRep, each installed from PyPI in a venv of its own."""
 
-import csv
 import json
 import shutil
 import sys
@@ -31,11 +30,6 @@ def install(work: Path, package: str) -> tuple[Path, str]:
     return programs, f"{package} {harness.run(version).strip()}"
 
 
-def read_tsv(path: Path) -> list[dict[str, str]]:
-    with path.open() as file:
-        return list(csv.DictReader(file, delimiter="\t"))
-
-
 def multiqc(programs: Path, out: Path, binning: metabat_rs.Binning) -> str:
     harness.run(
         [programs / "python", "-m", "multiqc", "--strict", "--no-version-check", out, "-o", out / "mqc"]
@@ -54,7 +48,7 @@ def amber(programs: Path, out: Path, truth: Path) -> str:
     harness.run(
         [programs / "python", programs / "amber.py", "-g", gold, out / "gut/gut.binning", "-o", out / "amber"]
     )
-    theirs = read_tsv(out / "amber/results.tsv")[-1]
+    theirs = harness.read_tsv(out / "amber/results.tsv")[-1]
     ours = metabat_rs.evaluate(truth, out / "gut/contig2bin.tsv").to_dict()
     for key in ("accuracy_bp", "precision_avg_bp", "adjusted_rand_index_bp"):
         assert abs(float(theirs[key]) - ours[key]) < 1e-6, (key, theirs[key], ours[key])

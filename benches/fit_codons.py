@@ -4,7 +4,6 @@ No gene is labelled. Frames are guessed from the amino acids' usual frequencies,
 in them, and the guess is made again from those counts.
 """
 
-import csv
 from pathlib import Path
 
 import numpy as np
@@ -73,8 +72,7 @@ def main():
     parser.add_argument("--leave-out", nargs="*", default=[], metavar="GENUS")
     parser.add_argument("--out", type=Path, default=MODEL)
     args = parser.parse_args()
-    with (args.shared / "genomes/genomes.tsv").open() as file:
-        isolates = [row for row in csv.DictReader(file, delimiter="\t") if row["kind"] == "isolate"]
+    isolates = harness.isolates(args.shared)
     one_a_genus = {row["genus"]: row["id"] for row in isolates if row["genus"] not in args.leave_out}
     folder = harness.genomes(args.shared, args.work)
     model = fit([folder / f"{genome}.fa" for genome in one_a_genus.values()])

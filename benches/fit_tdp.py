@@ -1,6 +1,5 @@
 """Fit the TDP model that metabat_rs ships, and show its calibration on genera left out of a fit."""
 
-import csv
 import random
 from pathlib import Path
 
@@ -10,11 +9,6 @@ import metabat_rs
 MODEL = Path(__file__).resolve().parent.parent / "python" / "metabat_rs" / "tdp_model.json"
 FOLDS = 3
 PAIRS = 30_000
-
-
-def isolates(shared):
-    with (shared / "genomes" / "genomes.tsv").open() as file:
-        return [row for row in csv.DictReader(file, delimiter="\t") if row["kind"] == "isolate"]
 
 
 def calibration(species, path, threads):
@@ -44,7 +38,7 @@ def main():
     parser.add_argument("--write", action="store_true", help="replace the shipped model and the docs' table")
     args = parser.parse_args()
     folder = harness.genomes(args.shared, args.work)
-    species = list({row["species_cluster"]: row for row in isolates(args.shared)}.values())
+    species = list({row["species_cluster"]: row for row in harness.isolates(args.shared)}.values())
 
     def path(row):
         return folder / f"{row['id']}.fa"

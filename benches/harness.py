@@ -1,5 +1,6 @@
 """What the benchmarks share: arguments, timing, the yardstick's sets and scorer, and tables."""
 
+import csv
 import json
 import shlex
 import shutil
@@ -96,6 +97,11 @@ def genomes(shared: Path, work: Path) -> Path:
     return cached(work / "genomes", lambda folder: _yardstick(shared, "genomes", folder))
 
 
+def isolates(shared: Path) -> list[dict[str, str]]:
+    """The rows of the genomes' table that are cultured genomes."""
+    return [row for row in read_tsv(shared / "genomes" / "genomes.tsv") if row["kind"] == "isolate"]
+
+
 def score(shared: Path, folder: Path, contig2bin: Path) -> dict[str, float]:
     """The yardstick's genomes, near_complete, medium, bins, mixed, purity and recall."""
     return json.loads(_yardstick(shared, "score", folder, contig2bin))
@@ -103,6 +109,11 @@ def score(shared: Path, folder: Path, contig2bin: Path) -> dict[str, float]:
 
 def _yardstick(shared: Path, *words: object) -> str:
     return run([sys.executable, "-B", shared / "yardstick", *words])
+
+
+def read_tsv(path: Path) -> list[dict[str, str]]:
+    with path.open() as file:
+        return list(csv.DictReader(file, delimiter="\t"))
 
 
 def write_contig2bin(bins: Iterable[Path], path: Path) -> Path:

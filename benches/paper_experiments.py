@@ -9,7 +9,6 @@ from functools import partial
 
 import harness
 import metabat_rs
-from fit_tdp import isolates
 from metabat_rs import presets
 
 SAMPLES = (1, 2, 4, 8, 16, 32, 64, 128, 256)
@@ -116,7 +115,7 @@ def main():
     parser.add_argument("--write", action="store_true", help="replace the docs' tables and plots")
     parser.add_argument("--resume", action="store_true", help="keep the results of an earlier run")
     args = parser.parse_args()
-    rows = isolates(args.shared)
+    rows = harness.isolates(args.shared)
     random.Random(1).shuffle(rows)
 
     by_preset = {name: result(args, name, partial(with_presets, args, name)) for name in PRESET_SETS}

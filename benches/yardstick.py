@@ -4,7 +4,6 @@ Results are kept under --work, and a tool runs again only when its code or the t
 of all the scored sets with the default tools also rewrites its tables in docs/benchmarks.md.
 """
 
-import csv
 import hashlib
 import json
 import os
@@ -105,8 +104,9 @@ def results(name: str, args: Namespace, seed: int = 1, variant: str = VARIANTS[0
 
 
 def best_peers(shared: Path) -> dict[str, dict[str, str]]:
-    with (shared / "yardstick" / "peers.tsv").open() as file:
-        rows = sorted(csv.DictReader(file, delimiter="\t"), key=lambda row: int(row["near_complete"]))
+    rows = sorted(
+        harness.read_tsv(shared / "yardstick" / "peers.tsv"), key=lambda row: int(row["near_complete"])
+    )
     return {row["set"]: row for row in rows}
 
 

@@ -47,7 +47,7 @@ ARCHAEAL_FAMILIES = 45
 MIN_GENERA = 6
 MAX_DECOYS = 4
 # No threshold goes under this share of what the weaker members score.
-LEAST_SHARE = {"Bacteria": 0.52, "Archaea": 0.42}
+LEAST_SHARE = {"Bacteria": 0.53, "Archaea": 0.42}
 # A family counts in a domain if this share of genera have one copy, and no more than that share several.
 MIN_SINGLE, MAX_MULTIPLE = 0.88, 0.08
 NEIGHBOURS = 8000
@@ -191,7 +191,7 @@ def fit_threshold(matches: list[Match], least: float, most: float) -> float:
     truths = np.array([match.truth for match in judged], bool)
     grid = np.linspace(least, max(least, most), 50)
     mistakes = ((shares >= grid[:, None]) != truths).sum(axis=1)
-    return float(np.quantile(grid[mistakes == mistakes.min()], 0.15))
+    return float(np.quantile(grid[mistakes == mistakes.min()], 0.3))
 
 
 def fit_thresholds(profile: Profile, whole: list[Match], in_pieces: list[Match]) -> tuple[float, float]:

@@ -111,7 +111,7 @@ def summary(results: list[dict]) -> dict[str, object]:
     row = {
         "Genomes": len(results),
         "Reference hits found, %": 100 * counts["found"] / counts["reference"],
-        "Precision, %": 100 * counts["agreed"] / hits,
+        "Precision, %": f"{100 * counts['agreed'] / hits:.2f}",
         "Precision if sole copies under the cutoff count, %": 100
         * (counts["agreed"] + counts["weak"])
         / hits,

@@ -3,7 +3,9 @@
 import argparse
 import logging
 import os
+import signal
 import sys
+import threading
 from collections.abc import Callable, Sequence
 from importlib import import_module
 
@@ -49,6 +51,8 @@ def guarded(command: Callable[[], int]) -> int:
 
 
 def _dispatch(arguments: list[str]) -> int:
+    if arguments and arguments[0] in ("bin", "depth", *DROP_INS):
+        _unwind_at_sigterm()
     if arguments and arguments[0] in DROP_INS:
         drop_in = import_module(f"metabat_rs.compat.{DROP_INS[arguments[0]][0]}")
         return int(drop_in.main(arguments[1:]))
@@ -64,6 +68,12 @@ def _dispatch(arguments: list[str]) -> int:
     module.add_arguments(commands.choices[name])
     module.run(commands.choices[name].parse_intermixed_args(arguments[1:]))
     return 0
+
+
+def _unwind_at_sigterm() -> None:
+    """A scheduler's SIGTERM would otherwise leave drafts and spools, which are as large as the assembly."""
+    if threading.current_thread() is threading.main_thread():
+        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
 
 
 def _fail(message: str, status: int) -> int:

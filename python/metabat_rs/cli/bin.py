@@ -1,8 +1,6 @@
 """`metabat-rs bin`."""
 
-import signal
 import sys
-import threading
 import time
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
@@ -58,9 +56,6 @@ def run(args: Namespace) -> None:
     )
     if args.name and args.name != binning.name:
         print(f"the name is changed to {binning.name}, so that other tools accept it", file=sys.stderr)
-    # A scheduler's SIGTERM would otherwise leave the drafts, which are as large as the assembly.
-    if threading.current_thread() is threading.main_thread():
-        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     binning.write(
         args.out,
         gzip=args.gzip,

@@ -1,5 +1,6 @@
 """Coverage sources are joined by contig name and checked against the assembly."""
 
+import gzip
 import logging
 
 import numpy as np
@@ -162,3 +163,10 @@ def test_a_bad_array_is_refused(assembly, array, message):
 def test_an_array_needs_the_assembly():
     with pytest.raises(ParameterError, match="needs the assembly"):
         read_coverage(np.ones(3))
+
+
+def test_a_table_named_gz_is_compressed(assembly, tmp_path):
+    coverage = read_coverage(np.ones((3, 2)), assembly)
+    for name in "depth.tsv", "depth.tsv.gz":
+        coverage.write(tmp_path / name)
+    assert gzip.decompress((tmp_path / "depth.tsv.gz").read_bytes()) == (tmp_path / "depth.tsv").read_bytes()

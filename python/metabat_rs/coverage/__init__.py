@@ -57,7 +57,7 @@ class Coverage:
         """Write MetaBAT's depth table, with six significant digits; `-` is standard output.
 
         Without lengths, the columns of lengths and totals are left out, which is VAMB's layout.
-        A contig that no source listed gets no row.
+        A contig that no source listed gets no row. A name that ends in `.gz` is compressed.
         """
         from metabat_rs.coverage.tables import write_table
 

@@ -1,9 +1,11 @@
 """Depth tables: reads the layout of any usual tool, and writes MetaBAT's."""
 
+import gzip
 import re
+import shutil
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from pathlib import PurePath
+from pathlib import Path, PurePath
 
 import numpy as np
 
@@ -52,3 +54,13 @@ def write_table(coverage: Coverage, path: StrPath, variance: bool, threads: int 
     rows = (coverage.contigs, lengths, columns.mean, columns.variance if variance else None, unlisted)
     with staged_file(path) as draft, Job(threads) as job:
         _core.write_depth_table(job, draft, "\t".join(headings) + "\n", rows)
+        if draft.suffix == ".gz":
+            _compress(draft)
+
+
+def _compress(path: Path) -> None:
+    with path.open("rb") as plain:
+        path.unlink()
+        # With no name or time in its header, the same table gives the same bytes.
+        with path.open("wb") as file, gzip.GzipFile("", "wb", 1, file, mtime=0) as packed:
+            shutil.copyfileobj(plain, packed, 1 << 20)

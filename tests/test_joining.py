@@ -170,3 +170,23 @@ def test_a_table_named_gz_is_compressed(assembly, tmp_path):
     for name in "depth.tsv", "depth.tsv.gz":
         coverage.write(tmp_path / name)
     assert gzip.decompress((tmp_path / "depth.tsv.gz").read_bytes()) == (tmp_path / "depth.tsv").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "error", "message"),
+    [
+        ({"min_contig": 10**30}, ParameterError, "or over"),
+        ({"min_bin_size": float("nan")}, ParameterError, "bin size"),
+        ({"coverage": {"sample": "sample.bam"}}, ParameterError, "not dict"),
+        ({"coverage": np.ones((3, 1))}, InputError, r"contigs x samples is \(1, any\)"),
+        ({"contigs": "ACGT" * 500}, InputError, "too long"),
+    ],
+)
+def test_a_mistaken_argument_is_named(arguments, error, message):
+    with pytest.raises(error, match=message):
+        bin_contigs(**{"contigs": ["ACGT" * 500], **arguments})
+
+
+def test_the_settings_hold_plain_numbers_and_count_the_circles():
+    settings = bin_contigs(["ACGT" * 500], min_bin_size=2e5, circular=["contig_1"]).settings
+    assert (repr(settings["min_bin_size"]), settings["circular_contigs"]) == ("200000", 1)

@@ -1,6 +1,7 @@
 """The whole job: from contigs and coverage to bins."""
 
 import logging
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -25,6 +26,8 @@ from metabat_rs.outputs.tables import Tables
 from metabat_rs.sources import StrPath
 
 log = logging.getLogger(__name__)
+
+_MAX_BASES = 10**15
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -105,7 +108,7 @@ def bin_contigs(
     min_contig: int | None = None,
     min_seed_contig: int | None = None,
     min_bin_size: int = presets.MIN_BIN_SIZE,
-    circular: StrPath | Iterable[str] = (),
+    circular: StrPath | Iterable[str] | None = None,
     medoid_rules: medoid.MedoidRules | None = None,
     name: str | None = None,
     rules: DepthRules | None = None,
@@ -121,8 +124,9 @@ def bin_contigs(
     _require_choice("preset", preset, presets.PRESETS)
     min_contig = presets.MIN_CONTIG[method] if min_contig is None else min_contig
     min_seed_contig = min_contig if min_seed_contig is None else min_seed_contig
-    if min(min_contig, min_seed_contig, min_bin_size) < 0:
-        raise ParameterError("the minimum contig length and bin size cannot be negative")
+    if not all(0 <= bases <= _MAX_BASES for bases in (min_contig, min_seed_contig, min_bin_size)):
+        raise ParameterError("the minimum contig length and bin size cannot be negative, or over 10^15")
+    min_contig, min_seed_contig, min_bin_size = map(math.ceil, (min_contig, min_seed_contig, min_bin_size))
     settings: dict[str, Any] = {
         "preset": preset,
         "min_seed_contig": min_seed_contig,
@@ -130,10 +134,12 @@ def bin_contigs(
     }
     if medoid_rules and method != "medoid":
         raise ParameterError(f"the medoid method's parameters do not apply to the {method} method")
-    if (circles := circular_names(circular)) and method != "pooled":
+    if (circles := [] if circular is None else circular_names(circular)) and method != "pooled":
         raise ParameterError(f"the {method} method makes no use of circular contigs")
     medoid_rules = (medoid_rules or medoid.MedoidRules()).loaded() if method == "medoid" else None
     parameters = medoid_rules.in_force(preset) if medoid_rules else {}
+    if circles:
+        parameters = {"circular_contigs": len(set(circles))}
 
     features = {"tnf": method == "medoid", "codon_words": method == "pooled", "markers": True}
     assembly = read_assembly(contigs, min_length=min_contig, threads=threads, **features)

@@ -37,7 +37,7 @@ class Source:
         """A file to be read twice. A pipe is spooled to a file that lasts as long as the result."""
         source = cls.of(path)
         assert isinstance(source.content, Path)
-        if source.content.is_file():
+        if os.path.isfile(source.content):  # noqa: PTH113 (Path raises on a name that is too long)
             return source
         try:
             with source.content.open("rb") as pipe, tempfile.NamedTemporaryFile(delete=False) as spool:

@@ -20,7 +20,6 @@ def add_arguments(parser: ArgumentParser) -> None:
     options.add_method(parser)
     parser.add_argument(
         "--circular",
-        default=(),
         metavar="FILE",
         help="names of circular contigs, or Flye's assembly_info.txt",
     )

@@ -64,7 +64,8 @@ def _checked(values: ArrayLike, shape: tuple[int, int], what: str, limit: float)
     if given.dtype.kind not in "fiu":
         raise InputError(f"{what}: expected numbers, not {given.dtype}")
     if given.shape != shape and (*given.shape, 1) != shape:
-        raise InputError(f"{what}: the shape is {given.shape}, but contigs x samples is {shape}")
+        wanted = shape if given.shape[:1] == shape[:1] else f"({shape[0]}, any)"
+        raise InputError(f"{what}: the shape is {given.shape}, but contigs x samples is {wanted}")
     given = given.reshape(shape)
     if not 0 <= float(given.min(initial=0)) <= float(given.max(initial=0)) <= limit:
         row, column = np.argwhere(~((given >= 0) & (given <= np.float64(limit))))[0]

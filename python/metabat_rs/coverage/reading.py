@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from itertools import groupby
 from typing import Any, TypeAlias
 
@@ -86,7 +86,7 @@ def _is_pair(item: object) -> bool:
 def _listed(sources: Any) -> list[Any]:
     if sources is None:
         return []
-    is_one = isinstance(sources, str | bytes) or hasattr(sources, "__array__") or _is_pair(sources)
+    is_one = isinstance(sources, str | bytes | Mapping) or hasattr(sources, "__array__") or _is_pair(sources)
     return [sources] if is_one or not isinstance(sources, Iterable) else list(sources)
 
 

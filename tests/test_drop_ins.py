@@ -222,6 +222,12 @@ def test_no_bins_is_a_success_with_the_usual_files(call, command, fasta):
     assert "no bins" in messages.lower()
 
 
+def test_the_advice_after_no_bins_names_metabats_flag(call):
+    messages = call("metabat2 -i contigs.fa -a depth.txt -o o/bin -s 1000000")[1]
+    assert "lower -s" in messages
+    assert "small_clusters.tsv" not in messages
+
+
 def test_a_rerun_removes_its_own_earlier_files_and_no_others(call):
     call("metabat2 -i contigs.fa -a depth.txt -o o/bin --unbinned --saveCls -l")
     others = {"bin.2024", "bin.1.fa.fai", "bin2.9.fa", "bin.x.fa"}

@@ -20,6 +20,12 @@ _PRESETS = {
     "--veryspecific": "very-specific",
     "--superspecific": "very-specific",
 }
+_ADVICE = {
+    "--min-bin-size": "-s",
+    "--min-contig": "-m",
+    "--preset very-sensitive": "--verysensitive",
+    "; see small_clusters.tsv": "",
+}
 
 
 def count(text: str) -> int:
@@ -107,5 +113,11 @@ def bin_into(
     )
     output.write(binning, threads)
     if not binning.bin_names:
-        log.warning("%s", binning.summary())
+        log.warning("%s", _in_metabats_terms(binning.summary()))
     return binning
+
+
+def _in_metabats_terms(summary: str) -> str:
+    for ours, theirs in _ADVICE.items():
+        summary = summary.replace(ours, theirs)
+    return summary

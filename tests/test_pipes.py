@@ -46,3 +46,16 @@ def test_mates_through_named_pipes_give_the_depths_of_the_files(community, tmp_p
     [coverage] = metabat_rs.place_reads(samples, [metabat_rs.read_assembly(community.contigs)])
     assert coverage.mean.any()
     assert np.array_equal(*coverage.mean.T)
+
+
+def test_a_closed_standard_output_ends_the_command_quietly(community):
+    outlet, inlet = os.pipe()
+    os.close(outlet)
+    for arguments in (
+        ["depth", community.depth, "-o", "-"],
+        ["evaluate", "--truth", *[community.truth] * 2, "--contigs", community.contigs],
+    ):
+        command = [sys.executable, "-m", "metabat_rs", *arguments]
+        done = subprocess.run(command, stdout=inlet, stderr=subprocess.PIPE)
+        assert (done.returncode, done.stderr) == (141, b"")
+    os.close(inlet)

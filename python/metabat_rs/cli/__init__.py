@@ -39,7 +39,14 @@ def guarded(command: Callable[[], int]) -> int:
     logging.basicConfig(format="%(message)s")
     logging.getLogger("metabat_rs").setLevel(logging.INFO)
     try:
-        return command()
+        status = command()
+        if sys.stdout:
+            sys.stdout.flush()
+        return status
+    except BrokenPipeError:
+        # The reader, such as `head`, has had enough. Python would flush again on its way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        return 128 + signal.SIGPIPE
     except KeyboardInterrupt:
         return _fail("interrupted", 130)
     except MetabatError as error:

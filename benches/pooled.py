@@ -25,6 +25,7 @@ PARTS = {
     "trust": "the trust in each pool",
     "cells": "the cells of the neighbour search (an exact search)",
 }
+PART_COLUMNS = ("Near-complete, real", "Near-complete, simulated", "Medium", "Mixed")
 CONFIDENCES = (0, 0.5, 0.7, 0.9, 0.99, 0.999, 1.01)
 
 
@@ -128,7 +129,10 @@ def main():
         return {"Confidence": span, "Contigs": len(right), "Of their bin's genome": f"{np.mean(right):.1%}"}
 
     tables = {
-        "parts": [{"Switched off": label, **counts} for label, counts in parts.items()],
+        "parts": [
+            {"Switched off": label, **{key: counts[key] for key in PART_COLUMNS}}
+            for label, counts in parts.items()
+        ],
         "presets": list(itertools.starmap(preset_row, by_preset.items())),
         "calibration": list(itertools.starmap(calibration_row, sorted(tallies.items()))),
     }

@@ -29,8 +29,8 @@ TIMED_ONLY = ("scale-100k", "scale-1m")
 METHODS = ("pooled", "medoid")
 DEFAULT_TOOLS = (*METHODS, "metabat2")
 PEER_OPTIONS = {"metabat2": ["--seed", 1], "metabat1": ["--seed", 1, "-B", 1]}
-# The others compare all pairs of contigs.
-TOOLS_FOR = {"scale-1m": ("pooled",)}
+# The others compare all pairs of contigs, which takes too long here.
+TOOLS_FOR = {"scale-100k": METHODS, "scale-1m": ("pooled",)}
 VARIANTS = ("as made", "reordered", "reverse-complemented")
 COMPLEMENT = bytes.maketrans(b"ACGTacgt", b"TGCAtgca")
 

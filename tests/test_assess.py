@@ -153,3 +153,14 @@ def test_bad_input_leaves_earlier_results(cli, tmp_path):
     assert "one of the inputs" in cli("assess", tmp_path, "-o", good, status=1).stderr
     other_model = {**os.environ, "METABAT_RS_MARKERS": str(bad)}
     assert "bad.fa: not a marker model" in cli("assess", good, status=1, env=other_model).stderr
+
+
+def test_a_results_folder_stands_for_its_bins(community, tmp_path):
+    binning = metabat_rs.bin_contigs(community.contigs, community.depth, min_contig=5000)
+    binning.write(tmp_path / "some", unbinned=True, gzip=True)
+    assert [row.bin for row in metabat_rs.assess(tmp_path / "some")] == binning.bin_names
+    assert (tmp_path / "some/bins" / f"{binning.bin_names[0]}.fa.gz").stat().st_size < binning.bins["size"][
+        0
+    ] / 2
+    metabat_rs.bin_contigs(binning.assembly, min_bin_size=10**9).write(tmp_path / "none")
+    assert metabat_rs.assess([tmp_path / "none", tmp_path / "none/bins"]) == []

@@ -74,9 +74,16 @@ def test_order_and_strand_change_nothing():
     np.testing.assert_array_equal(found.confidence, expected.confidence[order])
 
 
-def test_strains_are_told_apart_by_depth():
-    strains = [cut(relative(genome(1), 0.01, seed), seed) for seed in range(3)]
+@pytest.mark.parametrize("markers", [True, False])
+def test_strains_are_told_apart_by_depth(markers):
+    strains = [cut(relative(genome(1, markers=markers), 0.01, seed), seed) for seed in range(3)]
     mixture = Mixture(strains, [(20, 5, 5), (5, 20, 5), (5, 5, 20)])
+    assert mixture.recovered(mixture.bin().labels) == {0, 1, 2}
+
+
+def test_one_sample_tells_apart_what_composition_cannot():
+    contigs = cut(genome(1, 1_200_000, markers=False), 1)
+    mixture = Mixture([contigs[0::3], contigs[1::3], contigs[2::3]], [[8], [20], [50]])
     assert mixture.recovered(mixture.bin().labels) == {0, 1, 2}
 
 

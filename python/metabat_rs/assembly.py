@@ -17,8 +17,6 @@ from metabat_rs.sources import Source, StrPath
 
 log = logging.getLogger(__name__)
 
-Contigs: TypeAlias = StrPath | Mapping[str, str | bytes] | Iterable[str | bytes]
-
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Assembly:
@@ -79,6 +77,9 @@ class Assembly:
             _core.split_fasta(job, self, targets, paths, (width or None, descriptions, gzip))
 
 
+Contigs: TypeAlias = StrPath | Mapping[str, str | bytes] | Iterable[str | bytes] | Assembly
+
+
 def read_assembly(
     contigs: Contigs,
     *,
@@ -92,7 +93,12 @@ def read_assembly(
 
     `tnf`, `codon_words` and `markers` choose the features to take from contigs of at least `min_length`.
     """
-    source = Source.rereadable(contigs) if isinstance(contigs, str | os.PathLike) else _in_memory(contigs)
+    if isinstance(contigs, Assembly):
+        source = contigs.source
+    elif isinstance(contigs, str | os.PathLike):
+        source = Source.rereadable(contigs)
+    else:
+        source = _in_memory(contigs)
     with Job(threads) as job:
         fields = _core.read_assembly(job, source, min_length, tnf, codon_words, markers)
     assembly = Assembly(source=source, min_length=min_length, **fields)

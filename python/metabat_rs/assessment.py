@@ -60,8 +60,12 @@ def assess(
 def _bin_files(path: str) -> list[str]:
     if not path or not Path(path).is_dir():
         return [path]
-    files = fasta_files(Path(path))
-    if not files:
+    folder = Path(path)
+    if (folder / "run.json").exists() and (folder / "bins").is_dir():
+        folder /= "bins"
+    files = fasta_files(folder)
+    # A run without bins leaves an empty folder, which must not stop a batch.
+    if not files and any(folder.iterdir()):
         raise InputError(f"{path}: {NO_FASTA_FILE}")
 
     def numbers_by_value(file: Path) -> tuple[str, str]:

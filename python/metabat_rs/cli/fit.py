@@ -30,7 +30,9 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="N",
         help="pairs of fragments of each kind for each two lengths (default: %(default)s)",
     )
-    parser.add_argument("--seed", type=int, default=1, metavar="N", help="default: %(default)s")
+    parser.add_argument(
+        "--seed", type=int, default=presets.FIT_SEED, metavar="N", help="default: %(default)s"
+    )
 
 
 def run(args: Namespace) -> None:

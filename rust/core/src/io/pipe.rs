@@ -1,6 +1,8 @@
 //! Streams that may stall, such as pipes and other programs' output, read so that a job can still be cancelled.
 
+use std::fs::File;
 use std::io::{self, Cursor, ErrorKind, Read};
+use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, sync_channel};
 use std::time::Duration;
@@ -18,9 +20,23 @@ pub struct Pipe<'a> {
 }
 
 impl<'a> Pipe<'a> {
-    pub fn new(mut stream: impl Read + Send + 'static, control: &'a Control) -> Self {
+    pub fn new(stream: impl Read + Send + 'static, control: &'a Control) -> Self {
+        Self::start(|| Ok(stream), control)
+    }
+
+    /// Opening a named pipe waits for a writer, so that too is left to the thread.
+    pub fn open(path: &Path, control: &'a Control) -> Self {
+        let path = path.to_owned();
+        Self::start(|| File::open(path), control)
+    }
+
+    fn start<R: Read>(open: impl FnOnce() -> io::Result<R> + Send + 'static, control: &'a Control) -> Self {
         let (sender, pieces) = sync_channel(4);
         std::thread::spawn(move || {
+            let mut stream = match open() {
+                Ok(stream) => stream,
+                Err(cause) => return drop(sender.send(Err(cause))),
+            };
             loop {
                 let mut piece = Vec::with_capacity(PIECE_BYTES);
                 let read = stream.by_ref().take(PIECE_BYTES as u64).read_to_end(&mut piece);

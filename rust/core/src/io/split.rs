@@ -1,13 +1,13 @@
 //! Reads an assembly again and deals its contigs out to FASTA files.
 
-use std::fs::{File, OpenOptions};
+use std::fs::OpenOptions;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use flate2::{Compression, write::GzEncoder};
 use rayon::prelude::*;
 
 use super::chunks::{Chunk, Chunks};
+use super::compression::gzip_member;
 use super::fasta::{self, Record};
 use super::text::Source;
 use crate::{Control, Error, Result};
@@ -62,12 +62,8 @@ fn changed(source: Source) -> Error {
 }
 
 fn create(path: &Path, style: Style) -> std::io::Result<()> {
-    let file = File::create(path)?;
-    if style.gzip {
-        // An empty member, so that a file without contigs is valid gzip too.
-        GzEncoder::new(file, Compression::fast()).finish()?;
-    }
-    Ok(())
+    // An empty member, so that a file without contigs is valid gzip too.
+    std::fs::write(path, if style.gzip { gzip_member(&[]) } else { Vec::new() })
 }
 
 fn read_wave(chunks: &mut Chunks, wave: &mut Vec<Chunk>, size: usize, control: &Control) -> Result<()> {
@@ -124,11 +120,5 @@ fn format(record: &Record, style: Style, text: &mut Vec<u8>) -> usize {
 /// Opens the file anew each time, since there may be more bins than file descriptors.
 fn append(path: &Path, text: &[u8], style: Style) -> std::io::Result<()> {
     let mut file = OpenOptions::new().append(true).open(path)?;
-    if !style.gzip {
-        return file.write_all(text);
-    }
-    let mut compressor = libdeflater::Compressor::new(libdeflater::CompressionLvl::fastest());
-    let mut packed = vec![0; compressor.gzip_compress_bound(text.len())];
-    let size = compressor.gzip_compress(text, &mut packed).expect("the buffer has the bound's size");
-    file.write_all(&packed[..size])
+    if style.gzip { file.write_all(&gzip_member(text)) } else { file.write_all(text) }
 }

@@ -33,13 +33,12 @@ impl<'a> Source<'a> {
     pub fn open(&self, control: &'a Control) -> Result<Text<'a>> {
         let (raw, size): (Box<dyn Read + Send>, u64) = match self.content {
             Content::Memory(bytes) => (Box::new(bytes), bytes.len() as u64),
-            Content::File(path) => {
-                let file = File::open(path).map_err(|cause| self.error(cause))?;
-                match file.metadata() {
-                    Ok(metadata) if metadata.is_file() => (Box::new(file), metadata.len()),
-                    _ => (Box::new(Pipe::new(file, control)), 0),
+            Content::File(path) => match path.metadata().map_err(|cause| self.error(cause))? {
+                metadata if metadata.is_file() => {
+                    (Box::new(File::open(path).map_err(|cause| self.error(cause))?), metadata.len())
                 }
-            }
+                _ => (Box::new(Pipe::open(path, control)), 0),
+            },
         };
         let (bytes, is_compressed) = decompress(raw).map_err(|cause| self.error(cause))?;
         // Drops a byte-order mark, and turns the UTF-16 that one announces into UTF-8.

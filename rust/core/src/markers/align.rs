@@ -15,6 +15,9 @@ const GAP_OPEN: i32 = 12;
 const FRAMESHIFT: i32 = 12;
 const DIAGONALS: usize = 32;
 const BRIDGE_RESIDUES: i32 = 48;
+/// More segments than any gene has; only a tandem repeat gets here, and chaining it would take minutes.
+const MAX_SEGMENTS: usize = 200;
+
 /// Where a bridge looks, in turn: the frames, residues and columns that it skips, and the gain needed.
 const LEAPS: [(usize, i32, i32, i32); 12] = [
     (0, 0, 0, 3),
@@ -93,6 +96,9 @@ impl Aligner<'_> {
     #[inline(always)]
     pub fn grow(self, anchors: &[Anchor], segments: &mut Vec<Segment>) {
         for &anchor in anchors {
+            if segments.len() >= MAX_SEGMENTS {
+                break;
+            }
             let (base, column) = (anchor.base + 3 * (SEED / 2), anchor.column + SEED as i32 / 2);
             if segments.iter().rev().any(|segment| segment.holds(base, column)) {
                 continue;

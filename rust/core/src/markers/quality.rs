@@ -54,13 +54,6 @@ impl From<&Hit> for Part {
     }
 }
 
-impl Part {
-    /// Whether the two must be different copies of one family, and so not parts of one gene.
-    pub fn clashes(&self, other: &Part) -> bool {
-        self.family == other.family && self.own & other.own != 0
-    }
-}
-
 #[derive(Clone, Copy, Debug, Default)]
 struct Copies {
     seen: u32,
@@ -100,16 +93,6 @@ impl Tally {
     #[inline]
     pub fn add(&mut self, part: Part) {
         self.0[usize::from(part.family)].add(Copies { seen: part.seen, own: part.own, repeated: 0 });
-    }
-
-    pub fn merge(&mut self, other: &Tally) {
-        self.0.iter_mut().zip(other.0).for_each(|(copies, other)| copies.add(other));
-    }
-
-    /// Whether adding `part` would repeat what the tally has.
-    #[inline]
-    pub fn repeats(&self, part: Part) -> bool {
-        self.0[usize::from(part.family)].own & part.own != 0
     }
 
     pub fn quality(&self) -> Quality {

@@ -16,6 +16,9 @@ const CANDIDATE_SCORE: i32 = 60;
 const LEAST_SCORE: [i32; 2] = [72, 90];
 /// A match of fewer kinds of residue is a simple repeat, like the tails of some families.
 const LEAST_VARIETY: u32 = 10;
+/// The same for a seed with this many residues on either side.
+const LEAST_ANCHOR_VARIETY: u32 = 6;
+const ANCHOR_FLANK: usize = 8;
 /// A gene that lacks fewer columns than this counts as whole.
 const CUT_COLUMNS: i32 = 8;
 /// Chaining is quadratic, so tandem repeats are taken in stretches of this many bases.
@@ -76,16 +79,12 @@ impl Candidate<'_> {
         row.into_iter().collect()
     }
 
-    fn variety(&self) -> u32 {
-        let residues = self.chain.iter().flat_map(|segment| segment.residues(self.aligner.strand));
-        residues.fold(0u32, |kinds, residue| kinds | 1 << residue).count_ones()
-    }
-
     fn is_hit(&self) -> bool {
         let cut = usize::from(self.hit.is_cut());
         self.score >= LEAST_SCORE[cut]
             && self.share >= self.aligner.profile.needed[cut]
-            && self.variety() >= LEAST_VARIETY
+            && variety(self.chain.iter().flat_map(|segment| segment.residues(self.aligner.strand)))
+                >= LEAST_VARIETY
             && self.lead() > 0
     }
 }
@@ -130,6 +129,11 @@ impl Scanner {
         for (frame, residues) in strand.iter().enumerate() {
             model.seeds.search(residues, frame, sieves, anchors);
         }
+        // A simple repeat anchors at every place and in many columns.
+        anchors.retain(|anchor| {
+            let around = &strand[anchor.base % 3][frames::PAD + anchor.base / 3 - ANCHOR_FLANK..];
+            variety(&around[..3 * ANCHOR_FLANK]) >= LEAST_ANCHOR_VARIETY
+        });
         anchors.sort_unstable_by_key(|anchor| (anchor.profile, anchor.base, anchor.column));
         let mut rest = &anchors[..];
         while let Some(first) = rest.first() {
@@ -162,6 +166,10 @@ impl Scanner {
             chains.truncate(start);
         }
     }
+}
+
+fn variety<'a>(residues: impl IntoIterator<Item = &'a u8>) -> u32 {
+    residues.into_iter().fold(0u32, |kinds, residue| kinds | 1 << residue).count_ones()
 }
 
 /// Of two chains that share most of the shorter one's bases, the weaker is beaten.

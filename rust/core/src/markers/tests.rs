@@ -106,8 +106,6 @@ fn a_gene_on_two_overlapping_contigs_counts_once() {
         let cuts: Vec<_> = parts.iter().map(|hit| (hit.family, hit.cut_start, hit.cut_end)).collect();
         assert_eq!(cuts, [(profile.family, false, true), (profile.family, true, false)]);
         assert_eq!(quality(&parts), quality(&scan(&contig)));
-        assert!(!Part::from(&parts[0]).clashes(&Part::from(&parts[1])));
-        assert!(Part::from(&parts[0]).clashes(&Part::from(&scan(&contig)[0])));
     }
 }
 
@@ -170,6 +168,7 @@ fn noise_repeats_and_tiny_contigs_have_no_hits() {
         assert_eq!(scan(&noise(random, 1 + length % 9).repeat(500)), []);
     }
     assert_eq!(scan(&[4; 5000]), []);
+    assert_eq!(scan(&[0, 0, 2].repeat(100_000)), []);
 }
 
 #[test]
@@ -182,9 +181,7 @@ fn quality_counts_copies_and_the_other_domain() {
         assert_eq!((one.completeness.round(), one.contamination, one.domain), (100.0, 0.0, Some(domain)));
         assert_eq!((three.completeness.round(), three.contamination.round()), (100.0, 200.0));
     }
-    let [mut merged, other]: [Tally; 2] =
-        [&bacterium, &archaeon].map(|hits| hits.iter().map(Part::from).collect());
-    merged.merge(&other);
+    let merged: Tally = bacterium.iter().chain(&archaeon).map(Part::from).collect();
     assert_eq!(merged.quality(), quality(&[archaeon, bacterium].concat()));
     assert!((75.0..125.0).contains(&merged.quality().contamination), "{:?}", merged.quality());
     assert_eq!(quality(&[]), Quality::default());

@@ -300,7 +300,9 @@ fn refuse_other_formats(text: &[u8]) -> std::result::Result<(), &'static str> {
         Some(b'>') if !second.is_empty() && second.iter().all(u8::is_ascii_alphabetic) => {
             Err("this is FASTA, not a coverage table")
         }
-        Some(b'@') if third.starts_with(b"+") => Err("this is FASTQ, not a coverage table"),
+        Some(b'@') if third.starts_with(b"+") => {
+            Err("this is FASTQ, not a coverage table; give reads as --reads R1,R2")
+        }
         _ if text.starts_with(b"PK\x03\x04") => {
             Err("this is a workbook or a zip archive; save the table as text")
         }

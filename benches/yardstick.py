@@ -30,7 +30,7 @@ METHODS = ("pooled", "medoid")
 DEFAULT_TOOLS = (*METHODS, "metabat2")
 PEER_OPTIONS = {"metabat2": ["--seed", 1], "metabat1": ["--seed", 1, "-B", 1]}
 # The others compare all pairs of contigs, which takes too long here.
-TOOLS_FOR = {"scale-100k": METHODS, "scale-1m": ("pooled",)}
+TOOLS_FOR = {"paper": METHODS, "scale-100k": METHODS, "scale-1m": ("pooled",)}
 VARIANTS = ("as made", "reordered", "reverse-complemented")
 COMPLEMENT = bytes.maketrans(b"ACGTacgt", b"TGCAtgca")
 

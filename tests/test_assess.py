@@ -146,6 +146,7 @@ def test_bad_input_leaves_earlier_results(cli, tmp_path):
     bad.write_text("no FASTA\n")
     out.write_text("earlier")
     empty.mkdir()
+    (empty / "notes.txt").touch()
     for wrong in (bad, empty, tmp_path / "missing.fa"):
         (line,) = cli("assess", good, wrong, "-o", out, status=1).stderr.splitlines()
         assert wrong.name in line

@@ -5,8 +5,9 @@ use crate::simd::lanes::ln;
 
 /// About how many families a genome has.
 const GENOME_FAMILIES: f32 = 100.0;
-/// With so many bases to a gene, markers count for nothing; with 100 kb, in full.
-const SPARSE_BASES: f32 = 160_000.0;
+/// With so many bases to a gene, markers count for nothing, and with so few, in full.
+const SPARSE_BASES: f32 = 105_000.0;
+const DENSE_BASES: f32 = 70_000.0;
 /// The price of each family that both sets have.
 const CLASH: f32 = 1.5;
 /// The reward, on a log scale, for clashes that two genomes would have had and these have not.
@@ -79,7 +80,7 @@ impl Families {
     /// How far markers apply to so many bases. A eukaryote has few, and some of those twice.
     #[inline(always)]
     pub fn relevance(genes: f32, bases: f32) -> f32 {
-        ((SPARSE_BASES - bases / (genes + 3.0)) / (SPARSE_BASES - 100_000.0)).clamp(0.0, 1.0)
+        ((SPARSE_BASES - bases / (genes + 3.0)) / (SPARSE_BASES - DENSE_BASES)).clamp(0.0, 1.0)
     }
 
     /// The log odds that the two sets come from one genome.

@@ -139,7 +139,7 @@ def test_short_contigs_join_bins_but_start_none_below_the_seed_length():
 
 def test_a_phage_a_eukaryote_and_a_bacterium():
     # A eukaryote has few markers for its size, and many of them twice.
-    eukaryote = genome(2, 26_000_000, 0.42, False) + 2 * genome(2, gc=0.42)
+    eukaryote = 2 * (genome(2, 13_000_000, 0.42, False) + genome(2, gc=0.42))
     genomes = [genome(1, 60_000, 0.33, False), eukaryote, genome(3, gc=0.55)]
     mixture = Mixture([cut(letters, 1, mean=9000) for letters in genomes], [(90, 1), (5, 6), (20, 9)])
     binning = mixture.bin()

@@ -25,6 +25,8 @@ const HOPELESS: f32 = 10.0;
 const SETTLED: f32 = 0.9999;
 /// Once a pool has these odds, its rivals get no second chance through dropouts.
 const CONVINCING: f32 = 20.0;
+/// Candidates come nearest first, so after this many hopeless ones in a row the rest are too.
+const MAX_MISSES: usize = 3;
 pub const CANDIDATES: usize = 8;
 
 /// Where a contig stands.
@@ -148,8 +150,11 @@ impl Pass<'_> {
         let perfect = depth_fit(point, point, &Noise { dropouts: false, ..own }).odds(&own, 0.0).0;
         let mut choices = [Choice { pool: NOBODY, odds: f32::MIN, stray: 0.0 }; CANDIDATES];
         let mut comparisons = [None; CANDIDATES];
-        let mut best = NOWHERE;
+        let (mut best, mut misses) = (NOWHERE, 0);
         for (place, index) in shortlist.into_iter().enumerate().filter(|(_, index)| *index != NOBODY) {
+            if misses >= MAX_MISSES && best > 0.0 {
+                break;
+            }
             if alone && index == home {
                 choices[place] = Choice { pool: index, odds: ALONE, stray: 0.0 };
                 continue;
@@ -164,6 +169,7 @@ impl Pass<'_> {
                     (Choice { pool: index, odds: known + depth, stray }, Some(comparison));
                 best = best.max(known + depth);
             }
+            misses = if choices[place].odds < best - HOPELESS { misses + 1 } else { 0 };
         }
         let is_close = |choice: &Choice| choice.odds > best - HOPELESS;
         if !self.spreads.is_empty() && choices.iter().filter(|choice| is_close(choice)).count() > 1 {

@@ -94,7 +94,7 @@ def calibrate(folder, found, tallies):
 
 def main():
     parser = harness.arguments(__doc__)
-    parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2, 3])
+    parser.add_argument("--seeds", type=int, nargs="+", default=[1, 4])
     args = parser.parse_args()
     parts, by_preset, tallies = defaultdict(Counter), defaultdict(list), defaultdict(list)
     for name, seed in [*itertools.product((*REAL, "paper"), [1]), *itertools.product(SIMULATED, args.seeds)]:

@@ -128,7 +128,7 @@ function logTicks(low, high) {
 
 /** Draws the grid and labels of two axes, each {low, high, title, ticks: [[position, text]]}. */
 function drawAxes(pen, width, height, across, up) {
-  const left = up.ticks.length ? 62 : 28, right = width - 14, top = 6, bottom = height - 42;
+  const left = up.ticks.length ? 76 : 28, right = width - 14, top = 6, bottom = height - 42;
   const x = (value) => left + ((value - across.low) / (across.high - across.low)) * (right - left);
   const y = (value) => bottom - ((value - up.low) / (up.high - up.low)) * (bottom - top);
   pen.fillStyle = GRID;

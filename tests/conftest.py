@@ -1,3 +1,4 @@
+import signal
 import subprocess
 import sys
 from types import SimpleNamespace
@@ -5,6 +6,9 @@ from types import SimpleNamespace
 import pytest
 
 import metabat_rs
+
+# A shell starts background jobs with Ctrl-C ignored, which the commands under test would inherit.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

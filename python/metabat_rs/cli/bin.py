@@ -43,10 +43,7 @@ def run(args: Namespace) -> None:
     binning = metabat_rs.bin_contigs(
         args.contigs,
         [*args.coverage, *reads],
-        method=args.method,
-        preset=args.preset,
-        min_contig=args.min_contig,
-        min_bin_size=args.min_bin_size,
+        **options.method(args),
         circular=args.circular,
         medoid_rules=medoid_options.rules(args),
         name=args.name,

@@ -68,10 +68,7 @@ def run(args: Namespace) -> None:
         jobs=args.jobs,
         snakemake=args.snakemake,
         rules=options.depth_rules(args),
-        method=args.method,
-        preset=args.preset,
-        min_contig=args.min_contig,
-        min_bin_size=args.min_bin_size,
+        **options.method(args),
     )
     for job, cause in list(result.failures.items())[:_SHOWN_FAILURES]:
         print(f"{job}: {cause}", file=sys.stderr)

@@ -1,6 +1,7 @@
 """Options that several subcommands share."""
 
 from argparse import ArgumentParser, Namespace
+from typing import Any
 
 import metabat_rs
 from metabat_rs import presets
@@ -28,6 +29,11 @@ def add_method(parser: ArgumentParser) -> None:
         metavar="N",
         help="fewest bases in a bin (default: %(default)s)",
     )
+
+
+def method(args: Namespace) -> dict[str, Any]:
+    """What `add_method` took, as the library's keywords."""
+    return {name: getattr(args, name) for name in ("method", "preset", "min_contig", "min_bin_size")}
 
 
 def add_reads(parser: ArgumentParser) -> None:

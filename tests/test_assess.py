@@ -92,6 +92,26 @@ def test_estimates_are_weighted_counts():
     assert len(metabat_rs.estimate_quality(assembly, [-1] * len(assembly)).completeness) == 0
 
 
+@pytest.mark.parametrize(
+    ("completeness", "contamination", "domain", "grade"),
+    [
+        (90, 5, "Bacteria", "near_complete"),
+        (89.99, 5, "Archaea", "medium"),
+        (100, 5.01, "Bacteria", "medium"),
+        (50, 10, "Bacteria", "medium"),
+        (49.99, 10, "Bacteria", "partial"),
+        (20, 10.01, "Bacteria", "mixed"),
+        (0, 0, "unknown", "no_markers"),
+        (np.nan, np.nan, "unknown", "no_markers"),
+        (0, 0, "Eukaryota", "eukaryote"),
+    ],
+)
+def test_grades_at_their_limits(completeness, contamination, domain, grade):
+    quality = metabat_rs.Quality(*(np.array([value]) for value in (completeness, contamination, domain)))
+    assert quality.grade.tolist() == [grade]
+    assert len(quality) == 3
+
+
 def test_estimates_refuse_what_does_not_fit():
     with pytest.raises(metabat_rs.ParameterError, match="markers=True"):
         metabat_rs.estimate_quality(metabat_rs.read_assembly(["ACGT"]), [0])
@@ -111,8 +131,19 @@ def test_a_row_for_each_file_in_order(cli, tmp_path, bacterium, archaeon):
     (tmp_path / "z.fasta").write_text(fasta(["G" * 50, "A" * 30, "N" * 10 + "T" * 20]))
     cli("assess", tmp_path / "z.fasta", folder, "-o", tmp_path / "quality.tsv")
     header, small, *rest = [line.split("\t") for line in (tmp_path / "quality.tsv").read_text().splitlines()]
-    assert header == ["bin", "completeness", "contamination", "domain", "size", "contigs", "n50", "gc"]
-    assert small == ["z", "0.00", "0.00", "unknown", "110", "3", "30", "50.00"]
+    assert header == [
+        "bin",
+        "completeness",
+        "contamination",
+        "domain",
+        "size",
+        "contigs",
+        "n50",
+        "gc",
+        "grade",
+    ]
+    assert small == ["z", "0.00", "0.00", "unknown", "110", "3", "30", "50.00", "no_markers"]
+    assert [row[-1] for row in rest] == ["near_complete", "mixed", "no_markers"]
     assert [row[:4] for row in rest] == [
         ["bin.9", "100.00", "0.00", "Archaea"],
         ["bin.10", "100.00", "100.00", "Bacteria"],
@@ -160,6 +191,7 @@ def test_a_results_folder_stands_for_its_bins(community, tmp_path):
     binning = metabat_rs.bin_contigs(community.contigs, community.depth, min_contig=5000)
     binning.write(tmp_path / "some", unbinned=True, gzip=True)
     assert [row.bin for row in metabat_rs.assess(tmp_path / "some")] == binning.bin_names
+    assert [row.grade for row in metabat_rs.assess(tmp_path / "some")] == binning.bins["grade"].tolist()
     assert (tmp_path / "some/bins" / f"{binning.bin_names[0]}.fa.gz").stat().st_size < binning.bins["size"][
         0
     ] / 2

@@ -34,6 +34,7 @@ class Assessment:
     contigs: int
     n50: int
     gc: float
+    grade: str
 
 
 def assess(
@@ -83,7 +84,7 @@ def _names(files: list[str]) -> list[str]:
 def _assess_one(file: str, name: str, threads: int) -> Assessment:
     # Some binners leave empty files among their bins.
     if Path(file).is_file() and Path(file).stat().st_size == 0:
-        return Assessment(name, 0.0, 0.0, "unknown", 0, 0, 0, 0.0)
+        return Assessment(name, 0.0, 0.0, "unknown", 0, 0, 0, 0.0, "no_markers")
     assembly = read_assembly(file, markers=True, threads=threads)
     labels = np.zeros(len(assembly), np.int32)
     quality = quality_of_bins(assembly, labels.astype(np.int64), 1)
@@ -97,6 +98,7 @@ def _assess_one(file: str, name: str, threads: int) -> Assessment:
         contigs=len(assembly),
         n50=int(n50_by_bin(labels, assembly.lengths, np.array([size]))[0]) if size else 0,
         gc=round(100 * int(assembly.gc_bases.sum()) / max(int(assembly.known_bases.sum()), 1), 2),
+        grade=str(quality.grade[0]),
     )
 
 

@@ -10,7 +10,8 @@ from metabat_rs.arrays import Counts, Doubles
 from metabat_rs.assembly import Assembly, Contigs, read_assembly
 from metabat_rs.errors import ParameterError
 
-_DOMAINS = {0: "Bacteria", 1: "Archaea", None: "unknown"}
+GRADES = ("near_complete", "medium", "partial", "mixed", "no_markers", "eukaryote")
+_DOMAINS = {0: "Bacteria", 1: "Archaea", 2: "Eukaryota", None: "unknown"}
 
 
 class MarkerFamily(NamedTuple):
@@ -46,6 +47,23 @@ class Quality(NamedTuple):
     completeness: Doubles
     contamination: Doubles
     domain: NDArray[np.str_]
+
+    @property
+    def grade(self) -> NDArray[np.str_]:
+        """One of `GRADES` for each bin. It is no field, so the tuple still unpacks into three."""
+        return grade_bins(self)
+
+
+def grade_bins(quality: Quality) -> NDArray[np.str_]:
+    """The grading rule of every table and report. The first case that holds decides."""
+    cases = {
+        "eukaryote": quality.domain == "Eukaryota",
+        "no_markers": ~(quality.completeness > 0),
+        "mixed": quality.contamination > 10,
+        "near_complete": (quality.completeness >= 90) & (quality.contamination <= 5),
+        "medium": quality.completeness >= 50,
+    }
+    return np.select(list(cases.values()), list(cases), "partial")
 
 
 def marker_families() -> list[MarkerFamily]:

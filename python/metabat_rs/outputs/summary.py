@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from metabat_rs.assignment import Reason
-from metabat_rs.outputs.tables import GRADES
+from metabat_rs.quality import GRADES
 
 if TYPE_CHECKING:
     from metabat_rs.binning import Binning
@@ -23,6 +23,7 @@ _EXPLANATIONS = {
     Reason.AMBIGUOUS: ("too uncertain to place", "try --preset very-sensitive, or more samples"),
     Reason.SMALL_BIN: ("in clusters under {min_bin_size:,} bases", "lower --min-bin-size"),
 }
+_UNJUDGED = {"no_markers": "without markers", "eukaryote": "eukaryotic"}
 
 
 def counts(binning: "Binning") -> dict[str, Any]:
@@ -79,8 +80,8 @@ def describe(binning: "Binning") -> str:
     if reason := no_bins_reason(binning):
         return f"No bins: {reason}."
     found = counts(binning)
-    grades = [f"{found[grade]:,} {grade.replace('_', '-')}" for grade in GRADES[:-1]]
-    grades += [f"{found['no_markers']:,} without markers"] if found["no_markers"] else []
+    grades = [f"{found[grade]:,} {grade.replace('_', '-')}" for grade in GRADES if grade not in _UNJUDGED]
+    grades += [f"{found[grade]:,} {words}" for grade, words in _UNJUDGED.items() if found[grade]]
     lines = [
         f"{plural(found['bins'], 'bin')}: {', '.join(grades)} (estimated from marker genes)",
         f"Binned {format_bases(found['binned_bases'])} of {format_bases(found['bases'])}"

@@ -17,8 +17,7 @@ from metabat_rs.quality import Quality, estimate_quality
 if TYPE_CHECKING:
     from metabat_rs.binning import Binning
 
-GRADES = ("near_complete", "medium", "partial", "mixed", "no_markers")
-# Just above the largest known genomes. A eukaryote's markers pass for archaeal, and its size gives it away.
+# Just above the largest known genomes.
 LARGEST_BACTERIUM = 17_000_000
 LARGEST_ARCHAEON = 6_500_000
 
@@ -35,7 +34,8 @@ class Tables:
     def bins(self) -> Table:
         assembly, sizes = self._assembly, self._sum_by_bin(self._assembly.lengths)[:-1]
         contigs = self._sum_by_bin(None)[:-1]
-        completeness, contamination, domain = self._quality()
+        quality = self._quality()
+        largest = np.where(quality.domain == "Archaea", LARGEST_ARCHAEON, LARGEST_BACTERIUM)
         return Table(
             bin=_texts(self._bin_names),
             size=sizes,
@@ -43,11 +43,11 @@ class Tables:
             n50=n50_by_bin(self._labels, assembly.lengths, sizes),
             gc=100 * _ratio(self._sum_by_bin(assembly.gc_bases), self._sum_by_bin(assembly.known_bases))[:-1],
             depth=self.depth_by_sample[:-1].sum(axis=1) if self.samples else np.full(len(sizes), np.nan),
-            completeness=completeness,
-            contamination=contamination,
-            domain=domain.astype(object),
-            grade=_texts(GRADES)[_grades(completeness, contamination)],
-            oversized=sizes > np.where(domain == "Archaea", LARGEST_ARCHAEON, LARGEST_BACTERIUM),
+            completeness=quality.completeness,
+            contamination=quality.contamination,
+            domain=quality.domain.astype(object),
+            grade=quality.grade.astype(object),
+            oversized=sizes > largest,
         )
 
     @cached_property
@@ -159,13 +159,3 @@ def _texts(values: list[str] | tuple[str, ...]) -> NDArray[np.object_]:
 def _ratio(top: NDArray[Any], bottom: NDArray[Any]) -> Doubles:
     ratio: Doubles = top / np.where(bottom > 0, bottom, np.nan)
     return ratio
-
-
-def _grades(completeness: Doubles, contamination: Doubles) -> Counts:
-    cases = {
-        "no_markers": ~(completeness > 0),
-        "mixed": contamination > 10,
-        "near_complete": (completeness >= 90) & (contamination <= 5),
-        "medium": completeness >= 50,
-    }
-    return np.select(list(cases.values()), [GRADES.index(grade) for grade in cases], GRADES.index("partial"))

@@ -11,8 +11,8 @@ from metabat_rs import _core
 from metabat_rs.arrays import Counts, Floats, Labels
 from metabat_rs.assignment import Reason
 from metabat_rs.outputs import summary
-from metabat_rs.outputs.tables import GRADES, counted_share
-from metabat_rs.quality import marker_families
+from metabat_rs.outputs.tables import counted_share
+from metabat_rs.quality import GRADES, marker_families
 
 if TYPE_CHECKING:
     from metabat_rs.binning import Binning

@@ -6,8 +6,8 @@ const GRADE_ORDER = Object.keys(GRADES);
 const COLUMNS = [
   { title: "Bin", text: true, key: (bin) => bin.id, cell: (bin) => bin.name },
   { title: "Grade", text: true, key: (bin) => GRADE_ORDER.indexOf(bin.grade), cell: (bin) => gradeLabel(bin.grade) },
-  { title: "Completeness", key: (bin) => bin.completeness, cell: (bin) => meter(bin.completeness, GRADES[bin.grade].colour) },
-  { title: "Contamination", key: (bin) => bin.contamination, cell: (bin) => percent(bin.contamination) },
+  { title: "Completeness", key: (bin) => bin.completeness, cell: (bin) => estimate(bin, meter(bin.completeness, GRADES[bin.grade].colour)) },
+  { title: "Contamination", key: (bin) => bin.contamination, cell: (bin) => estimate(bin, percent(bin.contamination)) },
   { title: "Size", key: (bin) => bin.size, cell: sizeCell },
   { title: "Contigs", key: (bin) => bin.contigs, cell: (bin) => whole(bin.contigs) },
   { title: "N50", key: (bin) => bin.n50, cell: (bin) => basePairs(bin.n50) },
@@ -15,6 +15,8 @@ const COLUMNS = [
   { title: "Depth", key: (bin) => bin.depth, cell: (bin) => fold(bin.depth) },
   { title: "Domain", text: true, key: (bin) => bin.domain, cell: (bin) => bin.domain },
 ];
+
+const estimate = (bin, cell) => (bin.grade === "eukaryote" ? "–" : cell);
 
 function sizeCell(bin) {
   return bin.oversized ? element("abbr", { title: OVERSIZED }, `⚠ ${basePairs(bin.size)}`) : basePairs(bin.size);
@@ -82,7 +84,7 @@ function showChosen() {
   if (bin.oversized) facts.push(`⚠ ${OVERSIZED}`);
   if (bin.completeness) facts.push(`${percent(bin.completeness)} complete`, `${percent(bin.contamination)} contaminated`);
   const line = element("div", { className: "facts" }, element("h3", {}, bin.name), ...facts.map((fact) => element("span", {}, fact)), stepButtons());
-  $("chosen").replaceChildren(line, ...(markers ? markerStrip(bin) : []));
+  $("chosen").replaceChildren(line, ...(markers && bin.grade !== "eukaryote" ? markerStrip(bin) : []));
 }
 
 /** One cell for each marker family that the bin's domain should have. */

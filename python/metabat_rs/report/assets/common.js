@@ -21,6 +21,7 @@ const GRADES = {
   partial: { label: "Partial", colour: "#ddb840", shape: "square", rule: "under 50% complete" },
   mixed: { label: "Mixed", colour: "#c4480a", shape: "triangle", rule: "over 10% contaminated" },
   no_markers: { label: "No markers", colour: "#cc79a7", shape: "diamond", rule: "cannot be judged" },
+  eukaryote: { label: "Eukaryote", colour: "#009e73", shape: "diamond", rule: "not judged by prokaryotic markers" },
 };
 const INK = "#17232f", SOFT = "#5a6978", GRID = "#edf0f4", CHOSEN = "#0b5cad", MARKER = "#f2a200";
 const FONT = getComputedStyle(document.body).fontFamily;

@@ -51,7 +51,7 @@ function showBases() {
 }
 
 function showQuality() {
-  const host = $("quality-plot"), judged = bins.filter((bin) => bin.completeness !== null).reverse();
+  const host = $("quality-plot"), judged = bins.filter((bin) => bin.completeness !== null && bin.grade !== "eukaryote").reverse();
   const worst = extreme(judged.map((bin) => bin.contamination), Math.max, 15);
   // A square root keeps the thresholds readable beside a badly mixed bin.
   const top = Math.sqrt(worst) * 1.08;

@@ -16,14 +16,14 @@ from metabat_rs import pooled, presets
 REAL = ("infant-gut", "mouse-gut", "assembled")
 SIMULATED = ("single", "trio", "cohort", "strains", "long-read")
 PARTS = {
-    "splitting": "splitting",
-    "regrowing": "starting new pools after the first round",
-    "sharpening": "measuring the metric again around the pools",
-    "noise fit": "fitting the noise",
-    "spread": "each pool's own spread",
-    "dropouts": "dropouts",
-    "trust": "the trust in each pool",
-    "cells": "the cells of the neighbour search (an exact search)",
+    "splitting": {"min_split_bases": 1e30},
+    "rounds after the first": {"min_rounds": 1, "max_rounds": 1},
+    "measuring the metric again around the clusters": {"metric_refits": 0},
+    "fitting the noise": {"noise_steps": 0},
+    "each cluster's own covariance": {"own_covariance_members": 0},
+    "accessory contigs": {"min_accessory_samples": 1e9},
+    "the confidence in each cluster": {"confidence_at_limit": 1},
+    "the cells of the neighbour search (an exact search)": {"max_exact_targets": 1e9},
 }
 PART_COLUMNS = ("Near-complete, real", "Near-complete, simulated", "Medium", "Mixed")
 CONFIDENCES = (0, 0.5, 0.7, 0.9, 0.99, 0.999, 1.01)
@@ -52,8 +52,8 @@ def variants(assembly):
     yield "nothing", assembly, {}
     yield "markers", dataclasses.replace(assembly, marker_hits=assembly.marker_hits[:0]), {}
     yield "reading frames (plain tetramers)", with_plain_tetramers(assembly), {}
-    for part, label in PARTS.items():
-        yield label, assembly, {"without": [part]}
+    for label, parameters in PARTS.items():
+        yield label, assembly, {"parameters": parameters}
 
 
 def cluster(assembly, coverage, threads, **options):

@@ -1,7 +1,7 @@
 """The default method."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -28,9 +28,9 @@ def assign(
     min_bin_size: int,
     circular: Flags,
     threads: int | None,
-    without: Sequence[str] = (),
+    parameters: Mapping[str, float] | None = None,
 ) -> Assignment:
-    """Cluster `contigs`, a subset of `assembly.rows`. `without` switches parts off, to measure them."""
+    """Cluster `contigs`, a subset of `assembly.rows`. `parameters` overrides those of `params.rs`."""
     depths = np.ascontiguousarray(coverage.mean)
     expected = peak_memory_mb() + len(contigs) * (_BYTES_PER_CONTIG + 4 * depths.shape[1]) / 1e6
     log.info("clustering %s contigs, in about %s MB of memory", f"{len(contigs):,}", f"{expected:,.0f}")
@@ -38,7 +38,7 @@ def assign(
         "min_seed_length": min_seed_contig,
         "min_bin_size": min_bin_size,
         "circular": circular,
-        "without": without,
+        "parameters": dict(parameters or {}),
     }
     with Job(threads) as job:
         clusters, confidence, places = _core.cluster_pooled(job, assembly, depths, contigs, options)

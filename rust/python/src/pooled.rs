@@ -1,6 +1,8 @@
 //! The pooled method.
 
-use metabat_core::pooled::{self, Input};
+use std::collections::BTreeMap;
+
+use metabat_core::pooled::{self, Input, Params};
 use numpy::{IntoPyArray, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 
@@ -24,7 +26,7 @@ struct Options<'py> {
     min_seed_length: i64,
     min_bin_size: i64,
     circular: PyReadonlyArray1<'py, bool>,
-    without: Vec<String>,
+    parameters: BTreeMap<String, f64>,
 }
 
 /// Returns the cluster, the confidence and the place on a map of each of `contigs`.
@@ -37,7 +39,8 @@ fn cluster_pooled<'py>(
     contigs: PyReadonlyArray1<i64>,
     options: Options,
 ) -> PyResult<Bound<'py, PyAny>> {
-    let without = options.without.iter().map(|name| name.parse()).collect::<Result<Vec<_>, _>>();
+    let mut params = Params::default();
+    options.parameters.iter().try_for_each(|(name, &value)| params.set(name, value)).map_err(to_python)?;
     let input = Input {
         lengths: assembly.known_bases.as_slice()?,
         described: assembly.rows.as_slice()?,
@@ -49,10 +52,9 @@ fn cluster_pooled<'py>(
         circular: options.circular.as_slice()?,
         min_seed_length: options.min_seed_length,
         min_bin_size: options.min_bin_size,
-        without: &without.map_err(to_python)?,
     };
     let contigs = contigs.as_slice()?;
-    let found = job.run(py, |control| pooled::cluster(&input, contigs, control))?;
+    let found = job.run(py, |control| pooled::cluster(&input, contigs, &params, control))?;
     let arrays =
         (found.clusters.into_pyarray(py), found.confidence.into_pyarray(py), matrix(py, found.map, 2)?);
     Ok(arrays.into_pyobject(py)?.into_any())

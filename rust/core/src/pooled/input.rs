@@ -2,8 +2,9 @@
 
 use rayon::prelude::*;
 
-use super::markers::Families;
-use super::parts::Part;
+use super::Params;
+use super::evidence::{Composition, Depth, Evidence, Families, Markers};
+use super::learn::metric;
 use crate::composition::codon_words::WORDS;
 use crate::markers::Hit;
 use crate::random::scramble;
@@ -27,7 +28,6 @@ pub struct Input<'a> {
     /// Shorter contigs may join a cluster but cannot start one.
     pub min_seed_length: i64,
     pub min_bin_size: i64,
-    pub without: &'a [Part],
 }
 
 /// Where to find one of the contigs that are to be clustered.
@@ -40,19 +40,36 @@ pub struct Entry {
 }
 
 impl Input<'_> {
-    pub(super) fn length(&self, entry: Entry) -> i64 {
+    /// The evidence on the contigs of `order`, which are numbered by their place in it from here on.
+    pub(super) fn evidence<'p>(&self, order: &[Entry], params: &'p Params) -> Evidence<'p> {
+        let lengths: Vec<f32> = order.iter().map(|&entry| self.length(entry) as f32).collect();
+        let positions =
+            metric::positions(&lengths, |contig| self.words(order[contig]), self.contrasts, params);
+        Evidence {
+            composition: Composition::new(positions, params),
+            depth: Depth::new(order.len(), self.samples, |contig| self.depth(order[contig]), params),
+            markers: Markers::new(order.par_iter().map(|&entry| self.families(entry)).collect(), params),
+            circular: order.iter().map(|entry| self.circular[entry.contig as usize]).collect(),
+            seeds: order.partition_point(|&entry| self.length(entry) >= self.min_seed_length),
+            min_cluster_bases: params.min_cluster_bases.min(self.min_bin_size as f32),
+            lengths,
+            params,
+        }
+    }
+
+    fn length(&self, entry: Entry) -> i64 {
         self.lengths[entry.contig as usize]
     }
 
-    pub(super) fn words(&self, entry: Entry) -> &[u16] {
+    fn words(&self, entry: Entry) -> &[u16] {
         &self.frequencies[entry.word_row as usize * WORDS..][..WORDS]
     }
 
-    pub(super) fn depth(&self, entry: Entry) -> &[f32] {
+    fn depth(&self, entry: Entry) -> &[f32] {
         &self.depths[entry.contig as usize * self.samples..][..self.samples]
     }
 
-    pub(super) fn families(&self, entry: Entry) -> Families {
+    fn families(&self, entry: Entry) -> Families {
         let later = &self.hits[self.hits.partition_point(|(contig, _)| *contig < entry.contig)..];
         let mut families = Families::default();
         later.iter().take_while(|(contig, _)| *contig == entry.contig).for_each(|(_, hit)| families.add(hit));

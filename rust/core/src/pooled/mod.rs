@@ -1,30 +1,17 @@
-//! The default method: grow bins from the surest contigs, then compare against what each has pooled.
+//! The default method: grow clusters from the surest contigs, then compare against what each has pooled.
 //!
-//! `metric`, `noise_fit` and `spread` learn from the assembly what "alike" means. `evidence`,
-//! `markers` and `kinship` turn that into odds. `search` drives the three moves, `merge`, `split`
-//! and `assign`, and `verdict` says how far each result is to be trusted.
+//! `evidence` turns each kind of feature into odds and adds them up, `learn` fits their noise to the
+//! assembly at hand, and `search` moves contigs and clusters by those odds. `params` has the numbers.
 
-mod assign;
-mod embedding;
+mod cluster;
 mod evidence;
 mod input;
-mod kinship;
-mod markers;
-mod merge;
-mod metric;
-mod neighbours;
-mod noise;
-mod noise_fit;
-mod parts;
-mod pool;
+mod learn;
+mod params;
 mod search;
-mod split;
-mod spread;
-mod verdict;
 
 pub use self::input::Input;
-pub use self::parts::Part;
-use self::pool::Contigs;
+pub use self::params::Params;
 use self::search::Search;
 use crate::{Control, Result};
 
@@ -38,21 +25,21 @@ pub struct Output {
     pub map: Vec<f32>,
 }
 
-pub fn cluster(input: &Input, chosen: &[i64], control: &Control) -> Result<Output> {
+pub fn cluster(input: &Input, chosen: &[i64], params: &Params, control: &Control) -> Result<Output> {
     if chosen.is_empty() {
         return Ok(Output::default());
     }
     let order = input.entries(chosen);
-    let (contigs, seats) = Search::new(Contigs::new(input, &order), control).run()?;
+    let (evidence, memberships) = Search::new(input.evidence(&order, params), control).run()?;
     let count = order.len();
     let mut output =
         Output { clusters: vec![-1; count], confidence: vec![0.0; count], map: vec![0.0; 2 * count] };
-    for (index, (entry, seat)) in order.iter().zip(seats).enumerate() {
+    for (contig, (entry, membership)) in order.iter().zip(memberships).enumerate() {
         let place = entry.place as usize;
-        if let Some(pool) = seat.label() {
-            (output.clusters[place], output.confidence[place]) = (pool as i32, seat.confidence);
+        if let Some(cluster) = membership.label() {
+            (output.clusters[place], output.confidence[place]) = (cluster as i32, membership.confidence);
         }
-        output.map[2 * place..][..2].copy_from_slice(&contigs.shapes.row(index)[..2]);
+        output.map[2 * place..][..2].copy_from_slice(&evidence.composition.positions.row(contig)[..2]);
     }
     Ok(output)
 }

@@ -48,3 +48,8 @@ pub fn ln(value: f32) -> f32 {
     let s = (mantissa - 1.0) / (mantissa + 1.0);
     exponent as f32 * std::f32::consts::LN_2 + s * (2.0 + s * s * 0.6766)
 }
+
+#[inline(always)]
+pub fn scale(values: &mut [f32], factor: f32) {
+    values.iter_mut().for_each(|value| *value *= factor);
+}

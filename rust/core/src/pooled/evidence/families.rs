@@ -1,19 +1,7 @@
-//! Single-copy families as bit sets, and what sharing them says.
+//! Sets of single-copy marker families.
 
 use crate::markers::{Hit, MAX_FAMILIES, model};
-use crate::simd::lanes::ln;
 
-/// About how many families a genome has.
-const GENOME_FAMILIES: f32 = 100.0;
-/// With so many bases to a gene, markers count for nothing, and with so few, in full.
-const SPARSE_BASES: f32 = 105_000.0;
-const DENSE_BASES: f32 = 70_000.0;
-/// The price of each family that both sets have.
-const CLASH: f32 = 1.5;
-/// The reward, on a log scale, for clashes that two genomes would have had and these have not.
-const COMPLEMENT: f32 = 3.0;
-/// The share of families that one genome may have twice.
-const TOLERATED: f32 = 0.04;
 /// Neighbouring contigs may share a k-mer, so a cut gene must reach this far past its middle.
 const MIDDLE_MARGIN: u16 = 12;
 
@@ -64,36 +52,15 @@ impl Families {
         })
     }
 
-    /// From 0 to 1, which is reached once there is no doubt that a good part of a genome is here.
-    #[inline(always)]
-    pub fn substance(self) -> f32 {
-        (self.count() / (0.4 * GENOME_FAMILIES)).min(1.0)
-    }
-
     /// From 0 to 1, in the domain where it is greater.
     pub fn completeness(self) -> f32 {
         let share =
             |domain: usize| self.each().map(|family| model().families[family].weights[domain]).sum::<f32>();
         share(0).max(share(1))
     }
-
-    /// How far markers apply to so many bases. A eukaryote has few, and some of those twice.
-    #[inline(always)]
-    pub fn relevance(genes: f32, bases: f32) -> f32 {
-        ((SPARSE_BASES - bases / (genes + 3.0)) / (SPARSE_BASES - DENSE_BASES)).clamp(0.0, 1.0)
-    }
-
-    /// The log odds that the two sets come from one genome.
-    #[inline(always)]
-    pub fn odds(self, other: Self) -> f32 {
-        let (shared, by_chance) = (self.shared(other), self.count() * other.count() / GENOME_FAMILIES);
-        let clashes = (shared - TOLERATED * by_chance).max(0.0);
-        // Markers sit in operons, so many absent clashes are far from independent.
-        COMPLEMENT * ln(1.0 + (by_chance - 2.0 * shared).max(0.0)) - CLASH * clashes
-    }
 }
 
-/// How many of a pool's contigs carry each family.
+/// How many of a cluster's contigs carry each family.
 pub struct Copies {
     counts: [i32; MAX_FAMILIES],
     pub present: Families,

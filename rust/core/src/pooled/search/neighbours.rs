@@ -1,13 +1,12 @@
-//! Nearest neighbours: exact among a few thousand targets, and through k-means cells beyond that.
+//! Nearest neighbours: exact among up to `max_exact` targets, and through k-means cells beyond that.
 
 use rayon::prelude::*;
 
 use crate::matrix::{Matrix, TILE_COLUMNS, TILE_ROWS, tile};
+use crate::pooled::cluster::NONE;
 use crate::simd::{self, lanes};
 use crate::{Control, Result};
 
-pub const NOBODY: u32 = u32::MAX;
-const MAX_EXACT: usize = 2048;
 /// Cells hold the square root of the number of targets, within these bounds.
 const CELL_TARGETS: [usize; 2] = [48, 128];
 const PROBES: usize = 6;
@@ -18,32 +17,29 @@ const QUERIES_PER_CELL: usize = 24;
 const INDEX_BITS: u32 = 12;
 const INDEX_MASK: u32 = (1 << INDEX_BITS) - 1;
 
-/// For each query its `K` nearest targets, nearest first and padded with [`NOBODY`].
+/// For each query its `K` nearest targets, nearest first and padded with [`NONE`].
 pub fn nearest<const K: usize>(
     queries: &Matrix,
     targets: &Matrix,
-    use_cells: bool,
+    max_exact: usize,
     control: &Control,
 ) -> Result<Vec<[u32; K]>> {
     let norms: Vec<f32> =
         (0..targets.rows()).map(|row| lanes::dot(targets.row(row), targets.row(row))).collect();
-    let (cells, probes) = if !use_cells || targets.rows() <= MAX_EXACT {
+    let (cells, probes) = if targets.rows() <= max_exact {
         (vec![(0..targets.rows() as u32).collect()], None)
     } else {
-        let (centres, cells) = k_means(targets, control)?;
-        (cells, Some(nearest::<PROBES>(queries, &centres, true, control)?))
+        let (centres, cells) = k_means(targets, max_exact, control)?;
+        (cells, Some(nearest::<PROBES>(queries, &centres, max_exact, control)?))
     };
     let batch = (cells.len() * QUERIES_PER_CELL).max(256);
-    let mut found = vec![[NOBODY; K]; queries.rows()];
+    let mut found = vec![[NONE; K]; queries.rows()];
     found.par_chunks_mut(batch).enumerate().try_for_each(|(index, found)| {
         let first = index * batch;
         let mut visitors = vec![Vec::new(); cells.len()];
         for query in first..first + found.len() {
             let probed = probes.as_ref().map_or(&[0][..], |probes| &probes[query]);
-            probed
-                .iter()
-                .filter(|&&cell| cell != NOBODY)
-                .for_each(|&cell| visitors[cell as usize].push(query));
+            probed.iter().filter(|&&cell| cell != NONE).for_each(|&cell| visitors[cell as usize].push(query));
         }
         let mut best = vec![[u64::MAX; K]; found.len()];
         let mut panel = vec![[0.0; TILE_COLUMNS]; queries.columns];
@@ -120,7 +116,7 @@ fn keep_best<const K: usize>(best: &mut [u64; K], keys: impl Iterator<Item = u32
 }
 
 /// The cells' centres and their members.
-fn k_means(points: &Matrix, control: &Control) -> Result<(Matrix, Vec<Vec<u32>>)> {
+fn k_means(points: &Matrix, max_exact: usize, control: &Control) -> Result<(Matrix, Vec<Vec<u32>>)> {
     let size = points.rows().isqrt().clamp(CELL_TARGETS[0], CELL_TARGETS[1]);
     let count = points.rows() / size;
     let mut cells: Vec<Vec<u32>> = (0..count).map(|cell| vec![(cell * size) as u32]).collect();
@@ -131,7 +127,7 @@ fn k_means(points: &Matrix, control: &Control) -> Result<(Matrix, Vec<Vec<u32>>)
         })
     };
     for _ in 0..MEAN_STEPS {
-        let homes = nearest::<1>(points, &means(&cells), true, control)?;
+        let homes = nearest::<1>(points, &means(&cells), max_exact, control)?;
         cells.iter_mut().for_each(Vec::clear);
         (0..).zip(homes).for_each(|(point, [home])| cells[home as usize].push(point));
         cells.retain(|cell| !cell.is_empty());
@@ -155,7 +151,7 @@ mod tests {
             Matrix { columns: 12, values: (0..count * 12).map(value).collect() }
         };
         let (queries, targets) = (draw(100, 1), draw(targets, 2));
-        let found = nearest::<5>(&queries, &targets, true, &Control::default()).unwrap();
+        let found = nearest::<5>(&queries, &targets, 2048, &Control::default()).unwrap();
         let hits = found.iter().enumerate().map(|(query, found)| {
             let distance =
                 |target: u32| lanes::squared_distance(queries.row(query), targets.row(target as usize));
@@ -179,10 +175,7 @@ mod tests {
     #[test]
     fn missing_neighbours_are_padded() {
         let one = Matrix { columns: 2, values: vec![1.0, 2.0] };
-        assert_eq!(nearest::<2>(&one, &one, true, &Control::default()).unwrap(), [[0, NOBODY]]);
-        assert_eq!(
-            nearest::<2>(&one, &Matrix::zeros(0, 2), true, &Control::default()).unwrap(),
-            [[NOBODY; 2]]
-        );
+        assert_eq!(nearest::<2>(&one, &one, 2048, &Control::default()).unwrap(), [[0, NONE]]);
+        assert_eq!(nearest::<2>(&one, &Matrix::zeros(0, 2), 2048, &Control::default()).unwrap(), [[NONE; 2]]);
     }
 }

@@ -1,0 +1,219 @@
+//! Every tunable number of the default method.
+//!
+//! "Odds" are natural logarithms of odds (nats), and a "share" runs from 0 to 1. Numbers that are
+//! arrays, the starting values of the noise, stand in `evidence/` beside the model that they start.
+
+use crate::{Error, Result};
+
+macro_rules! params {
+    ($($(#[$doc:meta])+ $name:ident: $kind:ty = $default:expr,)*) => {
+        #[derive(Clone, Debug)]
+        pub struct Params {
+            $($(#[$doc])+ pub $name: $kind,)*
+        }
+
+        impl Default for Params {
+            fn default() -> Self {
+                Self { $($name: $default,)* }
+            }
+        }
+
+        impl Params {
+            /// Lets a benchmark try another value without a rebuild.
+            pub fn set(&mut self, name: &str, value: f64) -> Result<()> {
+                match name {
+                    $(stringify!($name) => self.$name = value as $kind,)*
+                    _ => return Err(Error::Parameter(format!("the pooled method has no parameter {name}"))),
+                }
+                Ok(())
+            }
+        }
+    };
+}
+
+params! {
+    // Composition. A misfit is a squared distance, in units of what one genome would give.
+
+    /// Misfit that is added before the logarithm is taken, so that a near-perfect fit gains little.
+    misfit_offset: f32 = 0.2,
+    /// Odds for each unit of log misfit, for a contig of about 5 kb. It is well under half the
+    /// number of axes, since those are not independent.
+    composition_weight: f32 = 18.0,
+    /// Share of that weight that is lost for each unit by which the log variance falls. The axes
+    /// of a long contig are even less independent.
+    composition_weight_slope: f32 = 0.2,
+    /// Share of the weight that the longest contigs keep.
+    min_composition_weight: f32 = 0.4,
+    /// Misfit up to which a cluster always explains a contig better than an unknown genome does.
+    min_neutral_misfit: f32 = 1.3,
+    /// Misfit from which it never does.
+    max_neutral_misfit: f32 = 2.5,
+    /// Odds for each unit of log misfit between two clusters.
+    pair_composition_weight: f32 = 10.0,
+    /// Misfit at which composition is neither for nor against joining two clusters.
+    pair_neutral_misfit: f32 = 1.6,
+    /// Factor on the composition odds once a cluster's own covariance is known, as they are surer then.
+    own_covariance_weight: f32 = 1.1,
+
+    // Depth
+
+    /// Variance of the log ratio of two unrelated genomes' depths in one sample.
+    unrelated_profile_variance: f32 = 0.7,
+    /// Standard deviation of the log depth of an outlier: a repeat, or a stretch of only one strain.
+    outlier_deviation: f32 = 0.75,
+    /// Share of its weight that a depth outlier keeps in its cluster's means.
+    outlier_weight: f32 = 0.1,
+    /// Chance that two parts of one genome differ in depth as an outlier does.
+    pair_outlier_rate: f32 = 0.01,
+    /// Samples beyond this many count with the square root of their number, as they are correlated.
+    independent_samples: f32 = 12.0,
+    /// Samples from which a contig may be accessory, that is, missing from the strains of many
+    /// samples. With fewer samples that would excuse any mismatch.
+    min_accessory_samples: usize = 5,
+    /// Chance that an accessory contig drops out of a sample.
+    accessory_dropout_rate: f32 = 0.6,
+    /// Variance of log depth that is added for an accessory contig, of which a part may be missing.
+    accessory_variance: f32 = 0.06,
+    /// Profile odds above which a contig is not tried as accessory. Saves time.
+    core_odds: f32 = 3.0,
+    /// Odds of a contig's best cluster above which it is not tried as accessory to others. Saves time.
+    convincing_odds: f32 = 20.0,
+
+    // Markers
+
+    /// Marker families in a typical genome.
+    genome_families: f32 = 100.0,
+    /// Odds against one genome for each family that is there twice.
+    repeated_family_cost: f32 = 1.5,
+    /// Share of the families that one genome may have twice at no cost.
+    tolerated_repeats: f32 = 0.04,
+    /// Odds for each unit of the log number of families that two genomes would have shared and two
+    /// clusters do not. It is a logarithm because markers lie together in operons.
+    complement_weight: f32 = 3.0,
+    /// Bases to a marker gene up to which markers count in full, as in nearly all prokaryotes.
+    dense_marker_spacing: f32 = 70_000.0,
+    /// Bases to a marker gene from which markers do not count. Eukaryotes have few, some of them twice.
+    sparse_marker_spacing: f32 = 105_000.0,
+
+    // Pairs of clusters
+
+    /// Odds that two clusters that are each other's candidates are one genome.
+    pair_prior: f32 = 3.0,
+    /// Bases. However large, two parts of a genome differ as much as two contigs of this length do.
+    max_effective_length: f32 = 50_000.0,
+    /// Bases to a marker gene from which a pair has no markers that could forbid a wrong merge.
+    markerless_spacing: f32 = 1e6,
+    /// Bases in the smaller of a markerless pair from which the next two apply in full.
+    markerless_caution_bases: f32 = 100_000.0,
+    /// Share of the odds for a like composition that such a pair loses.
+    markerless_composition_discount: f32 = 0.6,
+    /// Share by which the odds against an unlike depth grow for such a pair.
+    markerless_depth_penalty: f32 = 2.5,
+    /// Bases in the smaller of a markerless pair from which it could be a genome by itself.
+    markerless_genome_bases: f32 = 2e6,
+    /// Odds against joining such a pair.
+    markerless_genome_cost: f32 = 8.0,
+
+    // Learning from the assembly
+
+    /// Share by which each word's variance is raised, to steady the inverse of the covariance.
+    ridge: f32 = 0.05,
+    /// Observations that the assumed covariance of composition is worth.
+    covariance_prior: f32 = 300.0,
+    /// Contigs that show along which axes genomes differ. More cost time and gain little.
+    metric_examples: usize = 2000,
+    /// Bases from which such an example counts in full.
+    full_example_length: f32 = 20_000.0,
+    /// Rounds in which the metric is measured again around the clusters.
+    metric_refits: usize = 2,
+    /// Contigs that it is measured on.
+    metric_members: usize = 8000,
+    /// Steps of expectation-maximisation in each fit of the noise.
+    noise_steps: usize = 3,
+    /// Observations that the starting value of a rate is worth.
+    rate_prior: f32 = 10.0,
+    /// Bases from which a cluster's mean is sure enough to learn from.
+    established_bases: f32 = 200_000.0,
+    /// Longest members that a cluster's own covariance is measured on; 0 leaves it unmeasured.
+    own_covariance_members: usize = 800,
+    /// Members that the covariance shared by all genomes is worth beside those.
+    own_covariance_prior: f32 = 400.0,
+
+    // Candidates
+
+    /// Scale of log depth beside composition in the search for neighbours, about 1 over its noise.
+    candidate_depth_scale: f32 = 2.5,
+    /// Depth that is added before the logarithm is taken, since lower depths differ mostly by chance.
+    candidate_depth_offset: f32 = 0.7,
+    /// Clusters up to which neighbours are found exactly. Saves time.
+    max_exact_targets: usize = 2048,
+
+    // Search
+
+    /// Rounds of seeding, assigning and splitting that always run.
+    min_rounds: usize = 2,
+    /// Rounds at most.
+    max_rounds: usize = 5,
+    /// Factor by which a round must raise the number of established clusters for another to follow.
+    min_round_gain: f32 = 1.05,
+    /// Share of the contigs that a round starts clusters from. Short contigs make poor seeds.
+    seed_share: f32 = 0.1,
+    /// Seeds in a round at least, so that a small assembly is seeded at once.
+    min_seeds: usize = 2000,
+    /// Bases under which a cluster is given up, unless the user wants smaller bins.
+    min_cluster_bases: f32 = 20_000.0,
+    /// Factor by which a merging cluster must grow before its old partners are weighed again. Saves time.
+    growth_before_review: f32 = 1.3,
+    /// Odds of belonging to no cluster, on a scale where a cluster's prior is its number of contigs.
+    unclustered_odds: f32 = -5.0,
+    /// Odds that keep a contig in a cluster of its own.
+    singleton_odds: f32 = -1.0,
+    /// Odds by which a choice is so far behind that it is not followed up. Saves time.
+    negligible_odds: f32 = 10.0,
+    /// Confidence above which a contig is not weighed again before the last pass. Saves time.
+    settled_confidence: f32 = 0.9999,
+    /// Candidates in a row that are far behind, after which the farther ones are skipped. Saves time.
+    max_misses: usize = 3,
+
+    // Splitting
+
+    /// Bases under which a cluster is not split.
+    min_split_bases: f32 = 200_000.0,
+    /// Bases in the smaller half at least; less is a few odd contigs and not a genome.
+    min_half_bases: f32 = 25_000.0,
+    /// Longest members that try a split out, with as many others and twice as many that have markers.
+    split_sample: usize = 80,
+    /// Starts that are tried from each kind of evidence.
+    split_starts: usize = 3,
+    /// Times at most that the halves are dealt again.
+    split_steps: usize = 4,
+    /// Pair odds of the sample's halves under which a split is tried on all members.
+    promising_split_odds: f32 = 3.0,
+    /// Pair odds of the halves under which a cluster is split. Under 0, or merging would undo it.
+    split_odds: f32 = -1.0,
+    /// Share by which a cluster's size must change before a split is tried again. Saves time.
+    min_change: f32 = 0.02,
+
+    // Confidence
+
+    /// Share of its bases that a small cluster with few markers may be unsure of.
+    fragment_doubt: f32 = 0.02,
+    /// The same for a substantial part of a genome.
+    genome_doubt: f32 = 0.08,
+    /// Marker families that make a cluster substantial.
+    substantial_families: f32 = 40.0,
+    /// Bases that make a cluster substantial without a marker.
+    substantial_bases: f32 = 4e6,
+    /// Share of its marker families that a cluster may have twice.
+    max_repeated_families: f32 = 0.2,
+    /// Confidence in a cluster that is just at one of those limits: the default preset's threshold.
+    confidence_at_limit: f32 = 0.7,
+    /// Share of the markers with which one contig is a whole chromosome.
+    chromosome_completeness: f32 = 0.95,
+    /// The same for a circular contig; reduced genomes lack many families.
+    circle_completeness: f32 = 0.5,
+    /// Bases from which a contig beside a whole chromosome may be more of its genome.
+    min_replicon_length: f32 = 100_000.0,
+    /// Share of all such contigs' bases from which the chromosome stays alone.
+    lone_chromosome_share: f32 = 0.9,
+}

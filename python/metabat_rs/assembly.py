@@ -14,6 +14,7 @@ from metabat_rs.arrays import Counts, Doubles, Floats
 from metabat_rs.errors import ParameterError
 from metabat_rs.jobs import Job
 from metabat_rs.sources import Source, StrPath
+from metabat_rs.warning_log import carry, keeps_warnings
 
 log = logging.getLogger(__name__)
 
@@ -39,6 +40,8 @@ class Assembly:
     word_contrasts: NDArray[np.int16] | None = None
     """A sample of how `codon_words` differ between two pieces of one contig."""
     marker_hits: NDArray[Any] | None = None
+    warnings: tuple[str, ...] = ()
+    """Those that were logged while it was read."""
 
     def __len__(self) -> int:
         return len(self.names)
@@ -80,6 +83,7 @@ class Assembly:
 Contigs: TypeAlias = StrPath | Mapping[str, str | bytes] | Iterable[str | bytes] | Assembly
 
 
+@keeps_warnings
 def read_assembly(
     contigs: Contigs,
     *,
@@ -95,6 +99,7 @@ def read_assembly(
     """
     if isinstance(contigs, Assembly):
         source = contigs.source
+        carry(contigs.warnings)
     elif isinstance(contigs, str | os.PathLike):
         source = Source.rereadable(contigs)
     else:

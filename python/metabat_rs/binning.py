@@ -24,6 +24,7 @@ from metabat_rs.outputs.results import FastaOptions, write_results
 from metabat_rs.outputs.table import Table
 from metabat_rs.outputs.tables import Tables
 from metabat_rs.sources import StrPath
+from metabat_rs.warning_log import keeps_warnings, recap
 
 log = logging.getLogger(__name__)
 
@@ -47,6 +48,8 @@ class Binning:
     settings: dict[str, Any]
     composition: Floats | None = None
     """The pooled method's two leading axes of composition; NaN for contigs that it never saw."""
+    warnings: tuple[str, ...] = ()
+    """Those of the call, and of a `Coverage` or an `Assembly` that it was given."""
 
     @property
     def bin_names(self) -> list[str]:
@@ -72,8 +75,8 @@ class Binning:
         return self.tables.abundance
 
     def summary(self) -> str:
-        """A few lines on what was found, or on why nothing was."""
-        return summary.describe(self)
+        """A few lines on what was found, or on why nothing was, and the warnings."""
+        return "\n".join([summary.describe(self), *recap(self.warnings)])
 
     def __repr__(self) -> str:
         return summary.one_line(self)
@@ -99,6 +102,7 @@ class Binning:
         write_results(self, out, fasta, report=report, threads=threads, started=started)
 
 
+@keeps_warnings
 def bin_contigs(
     contigs: Contigs,
     coverage: CoverageInput = None,

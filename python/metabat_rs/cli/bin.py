@@ -8,6 +8,7 @@ from pathlib import Path
 import metabat_rs
 from metabat_rs.cli import medoid_options, options
 from metabat_rs.jobs import peak_memory_mb
+from metabat_rs.warning_log import collecting, recap
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -36,6 +37,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
+    from metabat_rs.outputs.summary import describe
+
     started, cpu_before = time.monotonic(), time.process_time()
     reads = options.reads(args)
     inputs = [*args.coverage, *(file for sample in reads for file in sample.files)]
@@ -52,18 +55,19 @@ def run(args: Namespace) -> None:
     )
     if args.name and args.name != binning.name:
         print(f"the name is changed to {binning.name}, so that other tools accept it", file=sys.stderr)
-    binning.write(
-        args.out,
-        gzip=args.gzip,
-        labels_only=args.labels_only,
-        unbinned=args.unbinned,
-        descriptions=args.keep_descriptions,
-        report=not args.no_report,
-        threads=args.threads,
-        started=started,
-    )
+    with collecting() as warnings:
+        binning.write(
+            args.out,
+            gzip=args.gzip,
+            labels_only=args.labels_only,
+            unbinned=args.unbinned,
+            descriptions=args.keep_descriptions,
+            report=not args.no_report,
+            threads=args.threads,
+            started=started,
+        )
     first = Path(args.out, "bins.tsv" if args.no_report else "report.html")
     took = f"{time.monotonic() - started:.1f} s ({time.process_time() - cpu_before:.1f} s of CPU)"
-    print(f"\n{binning.summary()}", file=sys.stderr)
+    print("", describe(binning), *recap(list(warnings)), sep="\n", file=sys.stderr)
     print(f"Results are in {args.out}; start with {first}", file=sys.stderr)
     print(f"Took {took} and {peak_memory_mb():,.0f} MB of memory", file=sys.stderr)

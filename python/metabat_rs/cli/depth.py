@@ -1,9 +1,11 @@
 """`metabat-rs depth`."""
 
+import sys
 from argparse import ArgumentParser, Namespace
 
 import metabat_rs
 from metabat_rs.cli import options
+from metabat_rs.warning_log import recap
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -38,3 +40,5 @@ def run(args: Namespace) -> None:
             [*args.files, *reads], assembly, rules=rules, threads=args.threads
         )
         coverage.write(draft, threads=args.threads)
+    for line in recap([*(assembly.warnings if assembly else ()), *coverage.warnings]):
+        print(line, file=sys.stderr)

@@ -95,6 +95,7 @@ def bin_into(
 ) -> "metabat_rs.Binning":
     """Bin, and stage the files of MetaBAT 1 or 2. `settings` go to `bin_contigs`."""
     from metabat_rs.compat import files
+    from metabat_rs.outputs.summary import describe
 
     if args.quiet:
         logging.getLogger("metabat_rs").setLevel(logging.WARNING)
@@ -113,7 +114,7 @@ def bin_into(
     )
     output.write(binning, threads)
     if not binning.bin_names:
-        log.warning("%s", _in_metabats_terms(binning.summary()))
+        log.warning("%s", _in_metabats_terms(describe(binning)))
     return binning
 
 

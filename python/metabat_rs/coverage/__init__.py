@@ -35,6 +35,8 @@ class Coverage:
     variance: Floats
     missing: Flags
     """The contigs that some source did not list; their depth there is 0."""
+    warnings: tuple[str, ...] = ()
+    """Those that were logged while it was read."""
 
     def __repr__(self) -> str:
         return f"<Coverage: {len(self.contigs):,} contigs, {len(self.samples)} samples>"

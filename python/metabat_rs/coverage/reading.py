@@ -20,6 +20,7 @@ from metabat_rs.coverage.sniffing import is_alignment, sniff_all
 from metabat_rs.coverage.tables import read_tables
 from metabat_rs.errors import ParameterError
 from metabat_rs.sources import StrPath
+from metabat_rs.warning_log import carry, keeps_warnings
 
 log = logging.getLogger(__name__)
 
@@ -27,6 +28,7 @@ CoverageSource: TypeAlias = StrPath | Reads | Coverage | NDArray[Any] | tuple[ND
 CoverageInput: TypeAlias = CoverageSource | Iterable[CoverageSource] | None
 
 
+@keeps_warnings
 def read_coverage(
     sources: CoverageInput,
     assembly: Assembly | None = None,
@@ -92,6 +94,7 @@ def _listed(sources: Any) -> list[Any]:
 
 def _in_memory(item: Any, assembly: Assembly | None) -> Columns:
     if isinstance(item, Coverage):
+        carry(item.warnings)
         return Columns.of_coverage(item)
     if not (isinstance(item, np.ndarray) or _is_pair(item)):
         raise ParameterError(

@@ -19,6 +19,7 @@ from metabat_rs.errors import InputError, ParameterError
 from metabat_rs.jobs import Job
 from metabat_rs.outputs.staging import file_identity
 from metabat_rs.sources import Source, StrPath
+from metabat_rs.warning_log import carry, collecting, keeps_warnings
 
 log = logging.getLogger(__name__)
 
@@ -85,14 +86,15 @@ def place_reads(
     rules = rules or DepthRules()
     require_placeable(rules)
     batches = batches_within([int(assembly.lengths.sum()) for assembly in assemblies], memory_gb)
-    _check_files(samples, rereading=len(batches) > 1)
+    with collecting() as shared:
+        _check_files(samples, rereading=len(batches) > 1)
     files = [(Source.of(s.first), None if s.second is None else Source.of(s.second)) for s in samples]
     coverages = {}
     for batch in batches:
         with Job(threads) as job:
             tables = _core.place_reads(job, [assemblies[at] for at in batch], files, rules)
         for at, table in zip(batch, tables, strict=True):
-            coverages[at] = _coverage(table, samples, assemblies[at], name_assembly=len(assemblies) > 1)
+            coverages[at] = _coverage(table, samples, assemblies[at], len(assemblies) > 1, list(shared))
     return [coverages[at] for at in range(len(assemblies))]
 
 
@@ -140,7 +142,11 @@ def _check_files(samples: Sequence[Reads], rereading: bool) -> None:
             seen[identity] = number
 
 
-def _coverage(table: dict[str, Any], reads: list[Reads], assembly: Assembly, name_assembly: bool) -> Coverage:
+@keeps_warnings
+def _coverage(
+    table: dict[str, Any], reads: list[Reads], assembly: Assembly, name_assembly: bool, warnings: list[str]
+) -> Coverage:
+    carry(warnings)
     samples = []
     for given, (total, placed, kept, rejected) in zip(reads, table.pop("counts"), strict=True):
         samples.append(Sample(given.sample, Source.of(given.first).name, True, True, total, placed, kept))

@@ -20,6 +20,7 @@ from metabat_rs.outputs.folder import RECORD, ResultsFolder, read_record, replac
 from metabat_rs.outputs.table import write_tsv
 from metabat_rs.report.page import write_report
 from metabat_rs.sources import Source, StrPath
+from metabat_rs.warning_log import carry, collecting
 
 if TYPE_CHECKING:
     from metabat_rs.binning import Binning
@@ -68,7 +69,11 @@ def write_results(
         raise ParameterError(f"{binning.name!r} cannot start a bin's name; use {safe_name(binning.name)!r}")
     source, samples, threads = binning.assembly.source, binning.coverage.samples, thread_count(threads)
     inputs = [source.content] if isinstance(source.content, Path) else []
-    with replacing(out, [*inputs, *{sample.source for sample in samples}]) as folder:
+    with (
+        collecting() as warnings,
+        replacing(out, [*inputs, *{sample.source for sample in samples}]) as folder,
+    ):
+        carry(binning.warnings)
         earlier = (read_record(folder.path) or {}).get("name", binning.name)
         if earlier != binning.name:
             log.warning("replacing the results of %s in %s", earlier, folder.path)
@@ -79,9 +84,13 @@ def write_results(
         if any(sample.computed for sample in samples):
             binning.coverage.write(folder.depth_table(), threads=threads)
         if report:
-            write_report(binning, folder.file("report.html"))
+            write_report(binning, folder.file("report.html"), list(warnings))
         _write_fasta(binning, folder, fasta, threads)
-        folder.record = {**_record(binning), "timings": _timings(started, threads)}
+        folder.record = {
+            **_record(binning),
+            "warnings": list(warnings),
+            "timings": _timings(started, threads),
+        }
 
 
 def _write_fasta(binning: "Binning", folder: ResultsFolder, options: FastaOptions, threads: int) -> None:

@@ -1,6 +1,7 @@
 """Puts the page, its style, its scripts and the payload into one file."""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,12 +15,12 @@ _ASSETS = Path(__file__).with_name("assets")
 _SCRIPTS = ("common.js", "overview.js", "maps.js", "bins.js", "heatmap.js", "main.js")
 
 
-def write_report(binning: "Binning", path: Path) -> None:
+def write_report(binning: "Binning", path: Path, warnings: Sequence[str]) -> None:
     parts = {
         "title": safe_name(binning.name),
         "style": _asset("page.css"),
         # With no "<" in it, no name can end the script element or open a comment.
-        "payload": json.dumps(payload(binning), separators=(",", ":"), allow_nan=False).replace(
+        "payload": json.dumps(payload(binning, warnings), separators=(",", ":"), allow_nan=False).replace(
             "<", "\\u003c"
         ),
         "script": "".join(map(_asset, _SCRIPTS)),

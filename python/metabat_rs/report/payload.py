@@ -1,6 +1,7 @@
 """The data that the page draws. Every part has a cap, and together they keep it under 10 MB."""
 
 from binascii import b2a_base64
+from collections.abc import Sequence
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
@@ -24,9 +25,11 @@ MAX_HEAT_CELLS = 400_000
 MAX_MARKER_HITS = 500_000
 MAX_CONTIG_NAME_BYTES = 2_400_000
 MAX_SAMPLE_NAME_BYTES = 120_000
+MAX_WARNINGS = 100
+MAX_WARNING_LETTERS = 1_000
 
 
-def payload(binning: "Binning") -> dict[str, Any]:
+def payload(binning: "Binning", warnings: Sequence[str] = ()) -> dict[str, Any]:
     bins = binning.bins
     shown = min(bins.height, MAX_BINS)
     found = summary.counts(binning)
@@ -41,6 +44,8 @@ def payload(binning: "Binning") -> dict[str, Any]:
         "settings": {key: str(value) for key, value in binning.settings.items() if value is not None},
         "counts": found,
         "noBinsReason": summary.no_bins_reason(binning),
+        "warnings": [warning[:MAX_WARNING_LETTERS] for warning in warnings[:MAX_WARNINGS]],
+        "warningCount": len(warnings),
         "bases": bases,
         "bins": {key: _listed(values[:shown]) for key, values in bins.items() if key != "bin"},
         "samples": _samples(binning, shown),

@@ -7,6 +7,7 @@ $("map").hidden = !pointCount;
 state.chosen = bins[location.hash.slice(1) - 1] ?? null;
 
 showHeadline();
+if (run.warningCount) showWarnings();
 showBases();
 showSamples();
 if (pointCount) showMaps();

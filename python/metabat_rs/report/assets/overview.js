@@ -20,6 +20,14 @@ function showHeadline() {
   $("no-bins").append(element("b", {}, "No bins: "), `${run.noBinsReason}.`);
 }
 
+function showWarnings() {
+  const rest = run.warningCount - run.warnings.length;
+  const lines = [...run.warnings, ...(rest ? [`${whole(rest)} more are in run.json`] : [])];
+  const list = element("ul", {}, ...lines.map((line) => element("li", {}, line)));
+  $("warnings").append(element("b", {}, plural(run.warningCount, "warning")), list);
+  $("warnings").hidden = false;
+}
+
 function showBases() {
   const greys = ["#5f6d7c", "#b9c4d0", "#8391a0", "#d8dee6"], total = run.counts.bases;
   const present = run.bases.filter((part) => part.bases);

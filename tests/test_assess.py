@@ -43,6 +43,11 @@ def genome(weight):
     }
 
 
+def strains(contigs, count):
+    """They differ in one base, since exact copies would count once."""
+    return [base + letters[1:] for base in "ACGT"[:count] for letters in contigs]
+
+
 def fasta(contigs):
     return "".join(f">c{number}\n{letters}\n" for number, letters in enumerate(contigs))
 
@@ -82,7 +87,7 @@ def test_hits_name_their_place_and_strand():
 def test_estimates_are_weighted_counts():
     contigs, weights = zip(*genome("bacterial_weight").values(), strict=True)
     repeats = [f.bacterial_repeat_weight for f in metabat_rs.marker_families() if f.bacterial_weight]
-    assembly = metabat_rs.read_assembly(contigs * 3, markers=True)
+    assembly = metabat_rs.read_assembly(strains(contigs, 3), markers=True)
     labels = np.random.default_rng(1).choice([-1, 0, 2], (3, len(contigs)))
     quality = metabat_rs.estimate_quality(assembly, labels.ravel())
     copies = np.array([(labels == label).sum(axis=0) for label in range(3)])
@@ -123,7 +128,7 @@ def test_estimates_refuse_what_does_not_fit():
 def test_a_row_for_each_file_in_order(cli, tmp_path, bacterium, archaeon):
     folder = tmp_path / "bins"
     folder.mkdir()
-    (folder / "bin.10.fa").write_text(fasta(bacterium * 2))
+    (folder / "bin.10.fa").write_text(fasta(strains(bacterium, 2)))
     (folder / "bin.9.FNA.gz").write_bytes(gzip.compress(fasta(archaeon).replace("\n", "\r\n").encode()))
     (folder / "bin.lowDepth.fa").touch()
     (folder / "notes.txt").write_text("no bin")

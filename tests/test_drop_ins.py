@@ -230,8 +230,8 @@ def test_the_advice_after_no_bins_names_metabats_flag(call):
 
 def test_a_rerun_removes_its_own_earlier_files_and_no_others(call):
     call("metabat2 -i contigs.fa -a depth.txt -o o/bin --unbinned --saveCls -l")
-    others = {"bin.2024", "bin.1.fa.fai", "bin2.9.fa", "bin.x.fa"}
-    for name in [*others, "bin.99.fa"]:
+    others = {"bin.2024", "bin.1.fa.fai", "bin2.9.fa", "bin.x.fa", "bin.99.fa"}
+    for name in others:
         Path("o", name).write_text("notes\n")
     out, _ = call("metabat2 -i contigs.fa -a depth.txt -o o/bin")
     count = int(out.splitlines()[-1].split()[0])

@@ -1,3 +1,7 @@
+import gzip
+import json
+import os
+
 import pytest
 
 import metabat_rs
@@ -16,10 +20,10 @@ def results(tmp_path):
 
 
 def test_our_own_estimates_are_labelled_and_paths_follow_a_move(cli, results, tmp_path):
-    moved = results.rename(tmp_path / "moved here")
+    moved = results.rename(tmp_path / "moved")
     binning_of([100], [0], name="S2").write(tmp_path / "S2", gzip=True)
     binning_of([100], [-1], name="S3").write(tmp_path / "S3")
-    done = cli("export", "moved here", "S2", "S3", "-o", "next", cwd=tmp_path)
+    done = cli("export", "moved", "S2", "S3", "-o", "next", cwd=tmp_path)
     paths = [
         moved / "bins/S1_bin_001.fa",
         moved / "bins/S1_bin_002.fa",
@@ -78,3 +82,69 @@ def test_results_that_cannot_be_exported_are_refused(results, tmp_path):
     binning_of([100], [0]).write(other)
     with pytest.raises(InputError, match="have the same name"):
         metabat_rs.export([results, other], tmp_path / "next")
+
+
+GENERAL, SPECIFIC = "Gradient Boost (General Model)", "Neural Network (Specific Model)"
+ALL_MODELS = (
+    "Name\tCompleteness_General\tContamination\tCompleteness_Specific\tCompleteness_Model_Used\n"
+    f"S1_bin_001\t80\t1.2\t96.4\t{SPECIFIC}\nS1_bin_002\t50\t0\t70\t{GENERAL}\n"
+)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        REPORT.replace("Completeness", "Completeness_General").encode(),
+        REPORT.replace("Completeness", "Completeness_Specific").encode(),
+        ALL_MODELS.encode(),
+        gzip.compress(REPORT.encode(), mtime=0),
+        REPORT.encode("utf-16"),
+    ],
+    ids=["general", "specific", "allmodels", "gzip", "utf-16"],
+)
+def test_every_kind_of_report_gives_the_same_figures(results, tmp_path, content):
+    (tmp_path / "report").write_bytes(content)
+    metabat_rs.export(results, tmp_path / "next", checkm2=tmp_path / "report")
+    rows = "S1_bin_001.fa,96.4,1.2,CheckM2\nS1_bin_002.fa,50.0,0.0,CheckM2\n"
+    assert (tmp_path / "next/drep_genome_info.csv").read_text() == INFO + rows
+
+
+@pytest.mark.parametrize(("edit", "has_digests"), [("cut", True), ("cut", False), ("masked", True)])
+def test_an_edited_bin_is_judged_again(tmp_path, edit, has_digests):
+    genome = metabat_rs.invent_genome(300_000)
+    binning_of({"a": genome}, [0]).write(tmp_path / "S1")
+    if not has_digests:
+        record = json.loads((tmp_path / "S1/run.json").read_text())
+        del record["bin_digests"]
+        (tmp_path / "S1/run.json").write_text(json.dumps(record))
+    path = tmp_path / "S1/bins/S1_bin_001.fa"
+    path.write_bytes(b">a\n" + genome[:150_000].ljust(len(genome) if edit == "masked" else 0, b"N"))
+    metabat_rs.export(tmp_path / "S1", tmp_path / "next")
+    [now] = metabat_rs.assess(path)
+    assert 0 < now.completeness < 80
+    assert (
+        f".fa,{now.completeness},{now.contamination}," in (tmp_path / "next/drep_genome_info.csv").read_text()
+    )
+
+
+def test_a_report_from_before_an_edit_is_refused_and_a_later_one_taken(results, tmp_path):
+    report = tmp_path / "report.tsv"
+    report.write_text(REPORT)
+    os.utime(report, (0, 0))
+    for length, message in (150, "200 bases there and 150 now"), (200, "edited after this report"):
+        (results / "bins/S1_bin_001.fa").write_text(">k0\n" + "A" * length + "\n")
+        with pytest.raises(InputError, match=message):
+            metabat_rs.export(results, tmp_path / "next", checkm2=report)
+    report.write_text(REPORT)
+    assert metabat_rs.export(results, tmp_path / "next", checkm2=report) == 2
+
+
+@pytest.mark.parametrize("out", ["next", "my next"])
+def test_gtdbtk_gets_paths_without_spaces(results, tmp_path, out):
+    for place in "moved here", "moved again":
+        results = results.rename(tmp_path / place)
+        metabat_rs.export(results, tmp_path / out)
+        batch = (tmp_path / out / "gtdbtk_batch.tsv").read_text()
+        assert " " not in batch
+        found = [(tmp_path / out / line.split("\t")[0]).resolve() for line in batch.splitlines()]
+        assert found == sorted((results / "bins").iterdir())

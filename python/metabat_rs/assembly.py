@@ -4,15 +4,18 @@ import logging
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from metabat_rs import _core
-from metabat_rs.arrays import Counts, Doubles, Floats
+from metabat_rs.arrays import Counts, Doubles, Flags, Floats, Labels
 from metabat_rs.errors import ParameterError
 from metabat_rs.jobs import Job
+from metabat_rs.outputs.staging import Staging
 from metabat_rs.sources import Source, StrPath
 from metabat_rs.warning_log import carry, keeps_warnings
 
@@ -30,7 +33,15 @@ class Assembly:
     """How many of each contig's letters are A, C, G or T."""
     gc_bases: Counts
     header_depths: Floats
-    """The depth that SPAdes or MEGAHIT wrote in each header; NaN where there is none."""
+    """The depth that the assembler wrote in each header; NaN where there is none."""
+    circular: Flags
+    """The contigs that their headers, or the `circular` argument of `bin_contigs`, call circles."""
+    originals: Labels
+    """The first contig that has each one's bases, on either strand: itself, unless it is a copy."""
+    digests: NDArray[np.uint64]
+    """Of the bases of each contig in `rows`, whatever their strand, case and lines."""
+    checksums: NDArray[np.uint64]
+    """Of each contig's text, to notice a file that has changed."""
     min_length: int
     """Shorter contigs have no features."""
     tnf: Floats | None = None
@@ -59,6 +70,17 @@ class Assembly:
         """The share of G and C among each contig's known bases."""
         return self.gc_bases / np.maximum(self.known_bases, 1)
 
+    @cached_property
+    def copies(self) -> Counts:
+        """Those of `rows` that repeat an earlier contig."""
+        return np.flatnonzero(self.originals != np.arange(len(self)))
+
+    def bin_digests(self, labels: Labels, bins: int) -> list[str]:
+        """For each bin, a digest of its contigs' bases that ignores their names and order."""
+        sums = np.zeros(bins + 1, np.uint64)
+        np.add.at(sums, labels, self.digests)
+        return [f"{digest:016x}" for digest in sums[:-1].tolist()]
+
     def write_fasta(
         self,
         groups: ArrayLike,
@@ -73,11 +95,21 @@ class Assembly:
 
         Letters are kept as they came, and so are their lines unless `width` is given.
         """
-        targets = np.ascontiguousarray(groups, np.int32)
-        if targets.shape != (len(self),) or targets.max(initial=-1) >= len(paths):
+        given = np.asarray(groups)
+        if given.shape != (len(self),) or (given >= len(paths)).any():
             raise ParameterError("groups must hold one index into paths for each contig")
-        with Job(threads) as job:
-            _core.split_fasta(job, self, targets, paths, (width or None, descriptions, gzip))
+        targets = np.where(given < 0, -1, given.astype(np.int64)).astype(np.int32)
+        inputs = [self.source.content] if isinstance(self.source.content, Path) else []
+        with Staging(inputs=inputs) as staging, Job(threads) as job:
+            # Only a file that is there already needs a draft.
+            present = {path: staging.file(path, holds="FASTA") for path in set(paths) if Path(path).is_file()}
+            drafts = [Path(present.get(path, path)) for path in paths]
+            try:
+                _core.split_fasta(job, self, targets, drafts, (width or None, descriptions, gzip))
+            except BaseException:
+                for draft in filter(Path.is_file, drafts):
+                    draft.unlink()
+                raise
 
 
 Contigs: TypeAlias = StrPath | Mapping[str, str | bytes] | Iterable[str | bytes] | Assembly

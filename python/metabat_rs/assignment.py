@@ -2,10 +2,15 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from metabat_rs.arrays import Codes, Counts, Floats, Labels
+from metabat_rs.errors import ParameterError
+
+_SPARE_LABELS = 1_000_000
 
 
 class Reason(IntEnum):
@@ -39,6 +44,12 @@ class Assignment:
     """A `Reason` where the cluster is -1."""
     composition: Floats | None = None
     """Two columns that map the contigs' composition, if the method makes such a map."""
+
+
+def require_bin_numbers(labels: NDArray[Any]) -> None:
+    """Results have a row for every number up to the greatest label, so one stray label could fill memory."""
+    if (greatest := int(labels.max(initial=0))) > len(labels) + _SPARE_LABELS:
+        raise ParameterError(f"the label {greatest} is too large; number the bins from 0, with -1 for none")
 
 
 def number_by_size(clusters: Labels, lengths: Counts) -> tuple[Labels, Counts]:

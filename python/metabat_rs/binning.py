@@ -12,11 +12,12 @@ import numpy as np
 from metabat_rs import medoid, pooled, presets
 from metabat_rs.arrays import Codes, Counts, Floats, Labels
 from metabat_rs.assembly import Assembly, Contigs, read_assembly
-from metabat_rs.assignment import Reason, number_by_size
-from metabat_rs.circles import circular_flags, circular_names
+from metabat_rs.assignment import Reason, number_by_size, require_bin_numbers
+from metabat_rs.circles import read_circles, with_circles
 from metabat_rs.coverage import Coverage
 from metabat_rs.coverage.reading import CoverageInput, read_coverage
 from metabat_rs.coverage.rules import DepthRules
+from metabat_rs.duplicates import merge_depths
 from metabat_rs.errors import ParameterError
 from metabat_rs.naming import file_stem, safe_name
 from metabat_rs.outputs import summary
@@ -50,6 +51,12 @@ class Binning:
     """The pooled method's two leading axes of composition; NaN for contigs that it never saw."""
     warnings: tuple[str, ...] = ()
     """Those of the call, and of a `Coverage` or an `Assembly` that it was given."""
+    merged_coverage: Coverage | None = None
+    """`coverage` as the method took it, with the depths of a contig's copies gathered on the first."""
+
+    def __post_init__(self) -> None:
+        require_bin_numbers(self.labels)
+        require_bin_numbers(self.clusters)
 
     @property
     def bin_names(self) -> list[str]:
@@ -122,7 +129,8 @@ def bin_contigs(
 
     Contigs under `min_contig` are left out. Those under `min_seed_contig` may join a bin but
     cannot start one. Clusters under `min_bin_size` bases are not bins. `circular` names the
-    contigs that are circles, or a file that does. `medoid_rules` sets the medoid method's parameters.
+    circles that the headers do not state, or a file that does. `medoid_rules` sets the medoid method's
+    parameters. Of contigs with the same bases only the first is clustered, and the others follow it.
     """
     _require_choice("method", method, presets.METHODS)
     _require_choice("preset", preset, presets.PRESETS)
@@ -138,17 +146,21 @@ def bin_contigs(
     }
     if medoid_rules and method != "medoid":
         raise ParameterError(f"the medoid method's parameters do not apply to the {method} method")
-    if (circles := [] if circular is None else circular_names(circular)) and method != "pooled":
+    circles = {} if circular is None else read_circles(circular)
+    if any(circles.values()) and method != "pooled":
         raise ParameterError(f"the {method} method makes no use of circular contigs")
     medoid_rules = (medoid_rules or medoid.MedoidRules()).loaded() if method == "medoid" else None
     parameters = medoid_rules.in_force(preset) if medoid_rules else {}
-    if circles:
-        parameters = {"circular_contigs": len(set(circles))}
 
     features = {"tnf": method == "medoid", "codon_words": method == "pooled", "markers": True}
     assembly = read_assembly(contigs, min_length=min_contig, threads=threads, **features)
-    is_circular = circular_flags(circles, assembly)
-    depths = read_coverage(coverage, assembly, rules=rules, threads=threads)
+    assembly = with_circles(assembly, circles)
+    is_circular = np.zeros(len(assembly), np.bool_)
+    is_circular[assembly.originals[assembly.circular]] = True
+    if is_circular.any() and method == "pooled":
+        parameters = {"circular_contigs": int(assembly.circular.sum())}
+    given_depths = read_coverage(coverage, assembly, rules=rules, threads=threads)
+    depths = merge_depths(assembly, given_depths)
     reasons = _set_aside(assembly, depths)
     usable = np.flatnonzero(reasons == Reason.BINNED)
     if method == "medoid":
@@ -171,21 +183,28 @@ def bin_contigs(
     reasons[usable] = assignment.reasons
     reasons[clusters >= 0] = Reason.SMALL_BIN
     reasons[labels >= 0] = Reason.BINNED
-    _log_reasons(reasons, assembly.lengths)
     composition = None
     if assignment.composition is not None:
         composition = np.full((len(assembly), 2), np.nan, np.float32)
         composition[usable] = assignment.composition
+    if (copies := assembly.copies).size:
+        for values in labels, clusters, confidence, reasons, composition:
+            if values is not None:
+                values[copies] = values[assembly.originals[copies]]
+        labels = number_by_size(labels, assembly.lengths)[0]
+        clusters = np.where(labels >= 0, labels, clusters)
+    _log_reasons(reasons, assembly.lengths)
     return Binning(
         name=safe_name(name or file_stem(assembly.source.name)),
         assembly=assembly,
-        coverage=depths,
+        coverage=given_depths,
         labels=labels,
         clusters=clusters,
         confidence=confidence,
         reasons=reasons,
         settings={"method": method, "min_contig": min_contig, **settings, **parameters},
         composition=composition,
+        merged_coverage=depths,
     )
 
 

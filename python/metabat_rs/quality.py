@@ -8,6 +8,8 @@ from numpy.typing import ArrayLike, NDArray
 from metabat_rs import _core
 from metabat_rs.arrays import Counts, Doubles
 from metabat_rs.assembly import Assembly, Contigs, read_assembly
+from metabat_rs.assignment import require_bin_numbers
+from metabat_rs.duplicates import hits_counted_once
 from metabat_rs.errors import ParameterError
 
 GRADES = ("near_complete", "medium", "partial", "mixed", "no_markers", "eukaryote")
@@ -89,6 +91,7 @@ def estimate_quality(assembly: Assembly, labels: ArrayLike) -> Quality:
     bins = np.asarray(labels)
     if bins.shape != (len(assembly),) or (bins.size and bins.dtype.kind not in "iu"):
         raise ParameterError("labels must hold one whole number for each contig")
+    require_bin_numbers(bins)
     bins = bins.astype(np.int64)
     return quality_of_bins(assembly, bins, int(bins.max(initial=-1)) + 1)
 
@@ -100,7 +103,7 @@ def _hits(assembly: Assembly) -> NDArray[Any]:
 
 
 def quality_of_bins(assembly: Assembly, labels: Counts, bins: int) -> Quality:
-    hits = _hits(assembly)
+    hits = hits_counted_once(assembly, _hits(assembly), labels)
     rows = _core.marker_quality(hits, labels[hits["contig"]], bins)
     completeness, contamination = np.array([row[:2] for row in rows]).reshape(bins, 2).T.round(2)
     return Quality(completeness, contamination, np.array([_DOMAINS[row[2]] for row in rows], np.str_))

@@ -13,6 +13,7 @@ from metabat_rs import _core, presets
 from metabat_rs.arrays import Doubles, Labels
 from metabat_rs.coverage import Coverage, Sample
 from metabat_rs.errors import OutputError, ParameterError
+from metabat_rs.formats import SequenceFormat
 from metabat_rs.jobs import Job
 from metabat_rs.naming import file_stem
 from metabat_rs.outputs.staging import Staging
@@ -20,6 +21,7 @@ from metabat_rs.sources import Source, StrPath, path_list
 
 Genomes: TypeAlias = StrPath | Iterable[StrPath] | Mapping[str, StrPath | bytes]
 
+_FORMATS: dict[str, SequenceFormat] = {".fa": "FASTA", ".gz": "FASTQ", ".bam": "BAM"}
 _RECORD = "simulation.json"
 _MAX_DEPTH = 1_000_000
 _RANGES = {
@@ -117,7 +119,7 @@ def simulate(
     earlier = _earlier_files(folder, paths)
 
     with Staging(inputs=[path for path in given.values() if not isinstance(path, bytes)]) as staging:
-        draft = {path: staging.file(path) for path in paths}
+        draft = {path: staging.file(path, holds=_FORMATS.get(path.suffix)) for path in paths}
         sources = [_source(name, genome) for name, genome in given.items()]
         for name, source in zip(given, sources, strict=True):
             if isinstance(source.content, bytes):

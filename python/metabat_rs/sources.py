@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self, TypeAlias
 
+from metabat_rs import _core
 from metabat_rs.errors import InputError
 
 StrPath: TypeAlias = str | os.PathLike[str]
@@ -43,6 +44,7 @@ class Source:
             with source.content.open("rb") as pipe, tempfile.NamedTemporaryFile(delete=False) as spool:
                 spooled = _Spool(source.name, Path(spool.name))
                 weakref.finalize(spooled, _remove_spool, Path(spool.name), os.getpid())
+                _core.note_scratch(spool.name)
                 shutil.copyfileobj(pipe, spool, 1 << 20)
         except OSError as error:
             if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):

@@ -1,15 +1,16 @@
 """The `metabat-rs` command. Each subcommand is a module with `add_arguments(parser)` and `run(args)`."""
 
 import argparse
+import errno
 import logging
 import os
 import signal
 import sys
-import threading
 from collections.abc import Callable, Sequence
 from importlib import import_module
 
 from metabat_rs import __version__
+from metabat_rs.cli.signals import unwinding_at_signals
 from metabat_rs.compat import DROP_INS
 from metabat_rs.errors import MetabatError, ParameterError
 
@@ -26,6 +27,8 @@ COMMANDS = {
     "shims": "write executables that stand in for MetaBAT's on PATH",
     "fit": "fit the medoid method's composition model (TDP) to your own genomes",
 }
+# What the loader of shared libraries and Python's threads say when they get none.
+_SIGNS_OF_NO_MEMORY = ("failed to map segment", "cannot map zero-fill pages", "can't start new thread")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -39,9 +42,10 @@ def guarded(command: Callable[[], int]) -> int:
     logging.basicConfig(format="%(message)s")
     logging.getLogger("metabat_rs").setLevel(logging.INFO)
     try:
-        status = command()
-        if sys.stdout:
-            sys.stdout.flush()
+        with unwinding_at_signals():
+            status = command()
+            if sys.stdout:
+                sys.stdout.flush()
         return status
     except BrokenPipeError:
         # The reader, such as `head`, has had enough. Python would flush again on its way out.
@@ -52,14 +56,18 @@ def guarded(command: Callable[[], int]) -> int:
     except MetabatError as error:
         return _fail(str(error), 2 if isinstance(error, ParameterError) else 1)
     except OSError as error:
+        if error.errno == errno.ENOMEM:
+            return _fail("out of memory", 1)
         return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error), 1)
-    except MemoryError:
+    except MemoryError as error:
+        return _fail(f"out of memory: {error}".removesuffix(": "), 1)
+    except (ImportError, RuntimeError) as error:
+        if not any(sign in str(error) for sign in _SIGNS_OF_NO_MEMORY):
+            raise
         return _fail("out of memory", 1)
 
 
 def _dispatch(arguments: list[str]) -> int:
-    if arguments and arguments[0] in ("bin", "depth", *DROP_INS):
-        _unwind_at_sigterm()
     if arguments and arguments[0] in DROP_INS:
         drop_in = import_module(f"metabat_rs.compat.{DROP_INS[arguments[0]][0]}")
         return int(drop_in.main(arguments[1:]))
@@ -75,12 +83,6 @@ def _dispatch(arguments: list[str]) -> int:
     module.add_arguments(commands.choices[name])
     module.run(commands.choices[name].parse_intermixed_args(arguments[1:]))
     return 0
-
-
-def _unwind_at_sigterm() -> None:
-    """A scheduler's SIGTERM would otherwise leave drafts and spools, which are as large as the assembly."""
-    if threading.current_thread() is threading.main_thread():
-        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
 
 
 def _fail(message: str, status: int) -> int:

@@ -22,7 +22,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--circular",
         metavar="FILE",
-        help="names of circular contigs, or Flye's assembly_info.txt",
+        help="Flye's assembly_info.txt, or names of circles that the headers do not mark",
     )
     medoid_options.add_arguments(parser)
     options.add_depth_rules(parser)

@@ -1,6 +1,5 @@
 """`metabat-rs cohort`."""
 
-import signal
 import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
@@ -55,8 +54,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    # Dying of SIGTERM at once would leave Snakemake running on.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     result = metabat_rs.bin_cohort(
         args.sheet,
         args.out,

@@ -2,20 +2,18 @@
 
 import logging
 import os
-import re
 from argparse import Namespace
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
 from metabat_rs import Binning, Reason, Staging
 from metabat_rs.arrays import Counts, Labels
+from metabat_rs.compat.earlier import LINE_WIDTH, REJECTS, Earlier, sign
+from metabat_rs.formats import SequenceFormat
+from metabat_rs.outputs.staging import require_same_format
 
 log = logging.getLogger(__name__)
-
-_LINE_WIDTH = 60
-_REJECTS = {1: ["unbinned"], 2: ["unbinned", "tooShort", "lowDepth"]}
 
 
 class Files:
@@ -29,6 +27,12 @@ class Files:
             log.warning("the prefix %r has no file name, so the bins will be hidden files", args.outFile)
         staging.folder(self._folder)
         self._table = staging.file(args.outFile) if args.saveCls else None
+        self._holds: SequenceFormat | None = None if args.onlyLabel else "FASTA"
+        for kind in ([] if args.noBinOut else ["1"]) + (REJECTS[series] if args.unbinned else []):
+            require_same_format(self._folder / self._name(kind), self._holds)
+
+    def _name(self, kind: str) -> str:
+        return f"{self._stem}.{kind}{'' if self._args.onlyLabel else '.fa'}"
 
     def write(self, binning: Binning, threads: int) -> None:
         args, assembly = self._args, binning.assembly
@@ -37,27 +41,33 @@ class Files:
         groups = np.where(args.noBinOut, np.int32(-1), binning.labels)
         if args.unbinned:
             groups = np.where(binning.labels < 0, len(kinds) + rejects, groups)
-            kinds += _REJECTS[self._series]
-        names = [f"{self._stem}.{kind}{'' if args.onlyLabel else '.fa'}" for kind in kinds]
-        drafts = [self._staging.file(self._folder / name) for name in names]
+            kinds += REJECTS[self._series]
+        names, earlier = list(map(self._name, kinds)), Earlier(self._folder, self._stem, assembly)
+        drafts = [self._staging.file(self._folder / name, holds=self._holds) for name in names]
+        for name in names:
+            earlier.require_replaceable(name)
         if args.onlyLabel:
             order = np.argsort(groups, kind="stable")
             members = np.split(order, np.searchsorted(groups[order], np.arange(len(drafts))))[1:]
             for draft, rows in zip(drafts, members, strict=True):
                 draft.write_text("".join(f"{assembly.names[row]}\n" for row in rows.tolist()), "utf-8")
         elif drafts:
-            assembly.write_fasta(groups, drafts, width=_LINE_WIDTH, descriptions=False, threads=threads)
+            assembly.write_fasta(groups, drafts, width=LINE_WIDTH, descriptions=False, threads=threads)
         if self._table:
             rows, numbers = self._membership(binning, rejects)
             lines = zip(rows.tolist(), numbers[rows].tolist(), strict=True)
             self._table.write_text(
                 "".join(f"{assembly.names[row]}\t{number}\n" for row, number in lines), "utf-8"
             )
-        if not args.noBinOut:
-            self._remove_earlier({*names, *([self._stem] if self._table else [])}, assembly.names)
+        written = dict(zip(names, drafts, strict=True)) | ({self._stem: self._table} if self._table else {})
+        for name, draft in written.items():
+            sign(draft, name)
+        for path in [] if args.noBinOut else earlier.stale(set(written)):
+            if self._staging.remove(path):
+                log.info("removing %s, which an earlier run wrote", path)
 
     def _rejects(self, binning: Binning) -> Labels:
-        """For each contig, were it in no bin, its file among `_REJECTS`."""
+        """For each contig, were it in no bin, its file among `REJECTS`."""
         rejects = np.zeros(len(binning.labels), np.int32)
         if self._series == 2:
             rejects[binning.reasons == Reason.LOW_DEPTH] = 2
@@ -71,24 +81,3 @@ class Files:
         rows = np.flatnonzero(rejects == 0)
         is_small = binning.assembly.lengths[rows] < self._args.minContig
         return rows[np.argsort(is_small, kind="stable")], binning.labels + 1
-
-    def _remove_earlier(self, written: set[str], contigs: list[str]) -> None:
-        """An earlier run's further bins would hold contigs a second time."""
-        kinds = "|".join(["[1-9][0-9]*", *_REJECTS[2]])
-        pattern = re.compile(rf"{re.escape(self._stem)}(?:\.(?:{kinds})(\.fa)?)?")
-        known: set[str] = set()
-        for path in self._folder.iterdir():
-            if path.name in written or not (match := pattern.fullmatch(path.name)) or not path.is_file():
-                continue
-            known = known or set(contigs)
-            # A name without a suffix says little, so there the content must be ours too.
-            if match[1] or _lists_contigs(path, known, numbered=path.name == self._stem):
-                self._staging.remove(path)
-
-
-def _lists_contigs(path: Path, contigs: set[str], *, numbered: bool) -> bool:
-    with suppress(OSError), path.open(encoding="utf-8", errors="replace") as file:
-        line = file.readline(1 << 16)
-        match = re.fullmatch(r"(\S+)\t\d+\n" if numbered else r"(\S+)\n", line)
-        return match[1] in contigs if match else not (line or numbered)
-    return False

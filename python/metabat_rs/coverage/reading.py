@@ -40,7 +40,7 @@ def read_coverage(
 
     A source is an alignment file or `Reads` (counted by `rules`), a depth table, a `Coverage`, an array
     of mean depths (contigs x samples, in FASTA order) or a tuple of two such, the means and the variances.
-    With no source, the depths that SPAdes or MEGAHIT wrote in the assembly's headers are used.
+    With no source, the depths that the assembler wrote in the assembly's headers are used.
     """
     listed = _listed(sources)
     if not listed and assembly is not None:

@@ -17,6 +17,7 @@ from io import FileIO
 from pathlib import Path
 
 from metabat_rs.errors import InputError
+from metabat_rs.formats import SAM_START
 from metabat_rs.outputs.staging import file_identity
 from metabat_rs.sources import Source, StrPath
 
@@ -27,7 +28,6 @@ _HEAD_BYTES = 1 << 16
 _TAIL_BYTES = 38
 _PIPE_BYTES = 1 << 20
 _BGZF = b"\x1f\x8b\x08\x04"
-_SAM = re.compile(rb"@(HD|SQ|RG|PG|CO)\t|[^\t\n]+\t\d+\t[^\t\n]+\t\d+\t\d+\t(\*|(\d+[MIDNSHP=X])+)\t")
 
 
 class Format(Enum):
@@ -112,7 +112,7 @@ def is_alignment(source: Sniffed) -> bool:
 def _format(head: bytes) -> Format | None:
     if re.match(rb"CRAM[\x01-\x04]", head):
         return Format.CRAM
-    if _SAM.match(head):
+    if SAM_START.match(head):
         return Format.SAM
     start = head
     if head.startswith(_BGZF[:2]):
@@ -123,7 +123,7 @@ def _format(head: bytes) -> Format | None:
     # Blocks that give nothing are most likely a broken BAM file, and that reader says what is wrong.
     if head.startswith(_BGZF) and b"BAM\1".startswith(start[:4]):
         return Format.BAM
-    if _SAM.match(start):
+    if SAM_START.match(start):
         return Format.BGZF_SAM if head.startswith(_BGZF) else Format.OTHER
     return Format.OTHER if start.startswith(b"BAM\1") else None
 

@@ -146,7 +146,7 @@ def _multiqc_section(binning: "Binning") -> dict[str, Any]:
 
 
 def _record(binning: "Binning") -> dict[str, Any]:
-    reason = summary.no_bins_reason(binning)
+    reason, names = summary.no_bins_reason(binning), binning.bin_names
     record = {
         "version": _core.__version__,
         "schema": SCHEMA,
@@ -157,11 +157,24 @@ def _record(binning: "Binning") -> dict[str, Any]:
         "inputs": {
             "contigs": binning.assembly.source.name,
             "samples": list(map(asdict, binning.coverage.samples)),
+            "markers": _marker_model(),
         },
         "counts": summary.counts(binning),
+        "bin_digests": dict(
+            zip(names, binning.assembly.bin_digests(binning.labels, len(names)), strict=True)
+        ),
     }
     plain: dict[str, Any] = json.loads(json.dumps(record, default=_plain))
     return plain
+
+
+def _marker_model() -> dict[str, str] | None:
+    """The file that `METABAT_RS_MARKERS` named, as it was when it was loaded; None for the built-in model."""
+    if (loaded := _core.marker_model_file()) is None:
+        return None
+    from hashlib import sha256  # It loads OpenSSL, which most runs can do without.
+
+    return {"path": str(Path(loaded[0]).absolute()), "sha256": sha256(loaded[1]).hexdigest()}
 
 
 def _plain(value: Any) -> Any:

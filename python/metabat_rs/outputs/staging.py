@@ -25,7 +25,9 @@ from pathlib import Path
 from types import TracebackType
 from typing import Self
 
+from metabat_rs import _core
 from metabat_rs.errors import OutputError
+from metabat_rs.formats import SequenceFormat, sequence_format
 from metabat_rs.sources import StrPath
 
 _SCRATCH_SUFFIX = ".partial"
@@ -54,6 +56,7 @@ class Staging:
         self._inputs = {file_identity(path) for path in inputs} - {None}
         self._scratch_in = None if scratch_in is None else Path(os.path.realpath(scratch_in))
         self._files: list[_Staged] = []
+        self._formats: dict[str, SequenceFormat | None] = {}
         self._stale: list[Path] = []
         self._scratch: dict[Path, Path] = {}
         self._new_folders: list[Path] = []
@@ -62,8 +65,11 @@ class Staging:
     def __enter__(self) -> Self:
         return self
 
-    def file(self, destination: StrPath) -> Path:
-        """Return the path of a regular file to write in place of `destination`; `-` is standard output."""
+    def file(self, destination: StrPath, *, holds: SequenceFormat | None = None) -> Path:
+        """Return the path of a regular file to write in place of `destination`; `-` is standard output.
+
+        Sequences and alignments are replaced only by a file that `holds` the same format.
+        """
         name = "standard output" if os.fspath(destination) == "-" else os.fspath(destination)
         with _blaming(name):
             if not name or name.endswith(os.sep) or Path(destination).is_dir():
@@ -71,6 +77,8 @@ class Staging:
             stream = _as_stream(destination)
             if stream is None:
                 target = self._claim(destination)
+                require_same_format(destination, holds)
+                self._formats[name] = holds
                 self.folder(target.parent)
                 scratch = self._scratch_folder(self._scratch_in or target.parent, target.name)
             else:
@@ -96,11 +104,12 @@ class Staging:
                 )
                 folder.mkdir(parents=True, exist_ok=True)
 
-    def remove(self, path: StrPath) -> None:
-        """Delete an earlier file, if it is there and is no input, when the new ones appear."""
+    def remove(self, path: StrPath) -> bool:
+        """Delete an earlier file, if it is there and is no input, when the new ones appear. True if so."""
         stale = Path(path)
-        if (stale.is_file() or stale.is_symlink()) and file_identity(stale) not in self._inputs:
+        if is_due := (stale.is_file() or stale.is_symlink()) and file_identity(stale) not in self._inputs:
             self._stale.append(Path(os.path.realpath(stale.parent)) / stale.name)
+        return is_due
 
     def __exit__(self, _: object, error: BaseException | None, __: TracebackType | None) -> None:
         published = False
@@ -133,6 +142,7 @@ class Staging:
             prefix = f".{first_file[:50]}."
             _sweep(parent, prefix)
             scratch = Path(tempfile.mkdtemp(_SCRATCH_SUFFIX, prefix, parent))
+            _core.note_scratch(scratch)
             self._cleanup.callback(shutil.rmtree, scratch, ignore_errors=True)
             with suppress(OSError):  # Some cluster file systems have no locks; there nothing is swept.
                 self._cleanup.enter_context(locked(scratch))
@@ -141,6 +151,8 @@ class Staging:
         return self._scratch[parent]
 
     def _publish(self) -> None:
+        for name, holds in self._formats.items():  # Another job may have written there since.
+            require_same_format(name, holds)
         arriving, replaced = [], []
         for file in self._files:
             with _blaming(file.name):
@@ -181,6 +193,13 @@ def staged_file(destination: StrPath, *, inputs: Iterable[StrPath] = ()) -> Iter
     """`Staging` for one file."""
     with Staging(inputs=inputs) as staging:
         yield staging.file(destination)
+
+
+def require_same_format(destination: StrPath, holds: SequenceFormat | None) -> None:
+    if (found := sequence_format(destination)) not in (None, holds):
+        raise OutputError(
+            f"cannot write {destination}: it is a {found} file, which would be lost; name another output"
+        )
 
 
 def file_identity(path: StrPath) -> tuple[int, int] | None:

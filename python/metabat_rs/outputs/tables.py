@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from metabat_rs import _core
 from metabat_rs.arrays import Counts, Doubles
 from metabat_rs.assignment import Reason, n50_by_bin
-from metabat_rs.coverage import Sample
+from metabat_rs.coverage import Coverage, Sample
 from metabat_rs.jobs import Job
 from metabat_rs.outputs.table import Table
 from metabat_rs.quality import Quality, estimate_quality
@@ -28,7 +28,7 @@ class Tables:
         self._name, self._assembly, self._coverage = binning.name, binning.assembly, binning.coverage
         self._labels, self._clusters = binning.labels, binning.clusters
         self._confidence, self._reasons = binning.confidence, binning.reasons
-        self._bin_names = binning.bin_names
+        self._bin_names, self._merged = binning.bin_names, binning.merged_coverage or binning.coverage
 
     @cached_property
     def bins(self) -> Table:
@@ -48,11 +48,14 @@ class Tables:
             domain=quality.domain.astype(object),
             grade=quality.grade.astype(object),
             oversized=sizes > largest,
+            circular=self._sum_by_bin(assembly.circular.astype(np.int64))[:-1],
         )
 
     @cached_property
     def contigs(self) -> Table:
         reasons = _texts([reason.name.lower() if reason else "" for reason in Reason])
+        copies, duplicate_of = self._assembly.copies, np.full(len(self._assembly), "", object)
+        duplicate_of[copies] = self._contig_names[self._assembly.originals[copies]]
         return Table(
             contig=self._contig_names,
             bin=_texts([*self._bin_names, ""])[self._labels],
@@ -60,7 +63,9 @@ class Tables:
             reason=reasons[self._reasons],
             length=self._assembly.lengths,
             gc=100 * _ratio(self._assembly.gc_bases, self._assembly.known_bases),
-            depth=np.where(self._coverage.missing | (not self.samples), np.nan, self._depth_totals[1]),
+            depth=np.where(self._coverage.missing | (not self.samples), np.nan, self._contig_depths),
+            circular=self._assembly.circular,
+            duplicate_of=duplicate_of,
         )
 
     @cached_property
@@ -108,7 +113,7 @@ class Tables:
     @cached_property
     def depth_by_sample(self) -> Doubles:
         """`aligned_bases` over the length of the contigs whose depth is known."""
-        listed = self._sum_by_bin(np.where(self._coverage.missing, 0, self._assembly.lengths))
+        listed = self._sum_by_bin(np.where(self._merged.missing, 0, self._assembly.lengths))
         return _ratio(self.aligned_bases, listed[:, None])
 
     @cached_property
@@ -128,9 +133,17 @@ class Tables:
     def _contig_names(self) -> NDArray[np.object_]:
         return _texts(self._assembly.names)
 
+    @property
+    def _contig_depths(self) -> Doubles:
+        """As they were given, also for the copies of a contig."""
+        return (self._depth_totals if self._merged is self._coverage else self._add_up(self._coverage))[1]
+
     @cached_property
     def _depth_totals(self) -> tuple[Doubles, Doubles]:
-        bins, depths = len(self._bin_names), np.ascontiguousarray(self._coverage.mean, np.float32)
+        return self._add_up(self._merged)
+
+    def _add_up(self, coverage: Coverage) -> tuple[Doubles, Doubles]:
+        bins, depths = len(self._bin_names), np.ascontiguousarray(coverage.mean, np.float32)
         with Job(1) as job:
             aligned, by_contig = _core.depth_totals(job, depths, self._assembly.lengths, self._labels, bins)
         return np.resize(aligned, (bins + 1, len(self.samples))), by_contig

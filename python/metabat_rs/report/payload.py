@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from metabat_rs import _core
 from metabat_rs.arrays import Counts, Floats, Labels
 from metabat_rs.assignment import Reason
+from metabat_rs.duplicates import hits_counted_once
 from metabat_rs.outputs import summary
 from metabat_rs.outputs.tables import counted_share
 from metabat_rs.quality import GRADES, marker_families
@@ -83,6 +84,7 @@ def _samples(binning: "Binning", shown: int) -> dict[str, Any]:
 def _contigs_and_markers(binning: "Binning", shown: int) -> dict[str, Any]:
     assembly, table = binning.assembly, binning.contigs
     hits = assembly.marker_hits
+    hits = None if hits is None else hits_counted_once(assembly, hits, binning.labels)
     labels = np.where(binning.labels < shown, binning.labels, np.int32(-1))
     hit_counts = np.bincount([] if hits is None else hits["contig"], minlength=len(assembly))
     unseen = (Reason.TOO_SHORT, Reason.NO_SEQUENCE, Reason.NO_COVERAGE)

@@ -6,10 +6,12 @@ use crate::composition::codon_words::CodonWords;
 use crate::composition::reading_frames::FrameFinder;
 use crate::composition::tetramers;
 use crate::io::chunks::{Chunk, Chunks};
+use crate::io::headers::Topology;
 use crate::io::text::Source;
 use crate::io::{fasta, headers};
 use crate::markers::{Hit, Scanner};
-use crate::{Control, Result, names};
+use crate::memory::fallibly;
+use crate::{Control, Result, duplicates, names};
 
 pub const MAX_CONTIGS: usize = 200_000_000;
 
@@ -33,6 +35,14 @@ pub struct Assembly {
     pub gc: Vec<i64>,
     /// The depth that the assembler wrote in each header, or NaN.
     pub header_depths: Vec<f32>,
+    /// Whether each header says that its contig is a circle.
+    pub circular: Vec<bool>,
+    /// See [`fasta::Record::checksum`].
+    pub checksums: Vec<u64>,
+    /// See [`duplicates::digest`]; 0 for contigs under `min_length`.
+    pub digests: Vec<u64>,
+    /// See [`duplicates::originals`].
+    pub originals: Vec<i32>,
     /// One row of [`tetramers::TETRAMERS`] for each contig of at least `min_length`.
     pub tnf: Vec<f32>,
     /// For the same contigs.
@@ -44,6 +54,7 @@ pub struct Assembly {
 #[derive(Default)]
 struct Worker {
     codes: Vec<u8>,
+    other_strand: Vec<u8>,
     frames: FrameFinder,
     scanner: Scanner,
     hits: Vec<Hit>,
@@ -61,7 +72,8 @@ pub fn read(source: Source, wanted: Wanted, control: &Control) -> Result<Assembl
         Worker::default,
         |worker, chunk| worker.describe(chunk, source.name, wanted),
         |part| {
-            assembly.make_room(&part).map_err(|_| source.error("its contigs do not fit in memory"))?;
+            fallibly(|| assembly.make_room(&part))
+                .map_err(|_| source.error("its contigs do not fit in memory"))?;
             assembly.append(part);
             if assembly.lengths.len() > MAX_CONTIGS {
                 return Err(source.error(format_args!("more contigs than the limit of {MAX_CONTIGS}")));
@@ -72,6 +84,7 @@ pub fn read(source: Source, wanted: Wanted, control: &Control) -> Result<Assembl
     if let Some((row, name)) = names::first_repeat(&assembly.names) {
         return Err(source.error(format_args!("record {}: the contig name {name} is used twice", row + 1)));
     }
+    assembly.originals = duplicates::originals(&assembly.digests, &assembly.lengths, wanted.min_length);
     Ok(assembly)
 }
 
@@ -86,10 +99,15 @@ impl Worker {
             part.lengths.push(self.codes.len() as i64);
             part.known.push(tally.known as i64);
             part.gc.push(tally.gc as i64);
-            part.header_depths.push(headers::stated(record.header).map_or(f32::NAN, |stated| stated.depth));
+            let stated = headers::stated(record.header);
+            part.header_depths.push(stated.depth.unwrap_or(f32::NAN));
+            part.circular.push(stated.topology == Some(Topology::Circular));
+            part.checksums.push(record.checksum());
             if self.codes.len() < wanted.min_length {
+                part.digests.push(0);
                 continue;
             }
+            part.digests.push(duplicates::digest(&self.codes, &mut self.other_strand));
             if wanted.tnf {
                 part.tnf.extend(tetramers::frequencies(&self.codes));
             }
@@ -107,12 +125,14 @@ impl Worker {
 }
 
 impl Assembly {
-    /// Growing a vector would abort the process when memory runs out.
     fn make_room(&mut self, part: &Assembly) -> std::result::Result<(), TryReserveError> {
         for counts in [&mut self.lengths, &mut self.known, &mut self.gc] {
             counts.try_reserve(part.lengths.len())?;
         }
         self.header_depths.try_reserve(part.lengths.len())?;
+        self.circular.try_reserve(part.lengths.len())?;
+        self.checksums.try_reserve(part.lengths.len())?;
+        self.digests.try_reserve(part.lengths.len())?;
         self.names.try_reserve(part.names.len())?;
         self.codon_words.frequencies.try_reserve(part.codon_words.frequencies.len())?;
         self.hits.try_reserve(part.hits.len())?;
@@ -127,6 +147,9 @@ impl Assembly {
         self.known.extend(part.known);
         self.gc.extend(part.gc);
         self.header_depths.extend(part.header_depths);
+        self.circular.extend(part.circular);
+        self.checksums.extend(part.checksums);
+        self.digests.extend(part.digests);
         self.tnf.extend(part.tnf);
         self.codon_words.append(part.codon_words);
     }

@@ -5,11 +5,12 @@ use std::path::PathBuf;
 use metabat_core::assembly::{self, Wanted};
 use metabat_core::composition::codon_words::WORDS;
 use metabat_core::composition::tetramers::TETRAMERS;
+use metabat_core::io::circles;
 use metabat_core::io::split::{self, Plan, Style};
 use numpy::{IntoPyArray, PyReadonlyArray1};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
-use pyo3::types::{PyDict, PyList};
+use pyo3::types::{PyDict, PyString};
 
 use crate::convert::{PySource, borrow_names, matrix};
 use crate::job::Job;
@@ -29,11 +30,19 @@ fn read_assembly(
     let wanted = Wanted { min_length, tnf, codon_words, markers };
     let mut found = job.run(py, |control| assembly::read(source.borrow(), wanted, control))?;
     let fields = PyDict::new(py);
-    fields.set_item("names", PyList::new(py, found.names.lines().collect::<Vec<_>>())?)?;
+    // Python splits them, since PyO3 panics if it cannot allocate a string.
+    let names = PyString::from_bytes(py, std::mem::take(&mut found.names).as_bytes())?
+        .call_method1("split", ("\n",))?;
+    names.call_method0("pop")?;
+    fields.set_item("names", names)?;
     fields.set_item("lengths", found.lengths.into_pyarray(py))?;
     fields.set_item("known_bases", found.known.into_pyarray(py))?;
     fields.set_item("gc_bases", found.gc.into_pyarray(py))?;
     fields.set_item("header_depths", found.header_depths.into_pyarray(py))?;
+    fields.set_item("circular", found.circular.into_pyarray(py))?;
+    fields.set_item("checksums", found.checksums.into_pyarray(py))?;
+    fields.set_item("digests", found.digests.into_pyarray(py))?;
+    fields.set_item("originals", found.originals.into_pyarray(py))?;
     if tnf {
         fields.set_item("tnf", matrix(py, found.tnf, TETRAMERS)?)?;
     }
@@ -51,7 +60,7 @@ fn read_assembly(
 struct Contigs<'py> {
     source: PySource,
     names: Vec<PyBackedStr>,
-    lengths: PyReadonlyArray1<'py, i64>,
+    checksums: PyReadonlyArray1<'py, u64>,
 }
 
 #[pyfunction]
@@ -64,13 +73,26 @@ fn split_fasta(
     style: (Option<usize>, bool, bool),
 ) -> PyResult<()> {
     let names = borrow_names(&assembly.names);
-    let lengths = assembly.lengths.as_slice()?;
-    let plan = Plan { names: &names, lengths, groups: groups.as_slice()?, paths: &paths };
+    let checksums = assembly.checksums.as_slice()?;
+    let plan = Plan { names: &names, checksums, groups: groups.as_slice()?, paths: &paths };
     let (source, (width, descriptions, gzip)) = (assembly.source.borrow(), style);
     job.run(py, |control| split::split(source, &plan, Style { width, descriptions, gzip }, control))
 }
 
+#[pyfunction]
+fn read_circles(py: Python, job: Job, source: PySource) -> PyResult<Vec<(String, bool)>> {
+    job.run(py, |control| circles::read(source.borrow(), control))
+}
+
+/// The path and the content of the marker model in use, unless it is the built-in one.
+#[pyfunction]
+fn marker_model_file() -> Option<(&'static PathBuf, &'static [u8])> {
+    metabat_core::markers::MODEL_FILE.get().map(|(path, bytes)| (path, &bytes[..]))
+}
+
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(read_circles, module)?)?;
+    module.add_function(wrap_pyfunction!(marker_model_file, module)?)?;
     module.add_function(wrap_pyfunction!(read_assembly, module)?)?;
     module.add_function(wrap_pyfunction!(split_fasta, module)?)
 }

@@ -4,7 +4,7 @@ use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Duration;
 
 use metabat_core::{Control, Error, simd};
-use pyo3::exceptions::PyRuntimeError;
+use pyo3::exceptions::{PyMemoryError, PyRuntimeError};
 use pyo3::prelude::*;
 
 pyo3::import_exception!(metabat_rs.errors, InputError);
@@ -28,7 +28,8 @@ impl Job {
     ) -> PyResult<T> {
         // A pool for each call bounds the threads, and leaves none behind for a fork to lose.
         let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads).build();
-        let pool = pool.map_err(|cause| PyRuntimeError::new_err(cause.to_string()))?;
+        let pool =
+            pool.map_err(|_| PyMemoryError::new_err(format!("cannot start {} threads", self.threads)))?;
         let control = Control::default();
         let mut outcome = None;
         py.detach(|| {

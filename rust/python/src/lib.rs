@@ -3,6 +3,7 @@
 use pyo3::prelude::*;
 
 mod alignments;
+mod allocator;
 mod assembly;
 mod convert;
 mod evaluate;
@@ -18,6 +19,7 @@ mod tables;
 #[pymodule]
 fn _core(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    allocator::register(module)?;
     job::register(module)?;
     markers::register(module)?;
     medoid::register(module)?;

@@ -48,13 +48,13 @@ fn place_reads<'py>(
 
 /// Each row of delimited text that has any content, with its line's number.
 #[pyfunction]
-fn read_rows(py: Python, job: Job, source: PySource) -> PyResult<Vec<(u64, Vec<String>)>> {
-    const MAX_ROWS: usize = 100_000;
+#[pyo3(signature = (job, source, limit = 100_000))]
+fn read_rows(py: Python, job: Job, source: PySource, limit: usize) -> PyResult<Vec<(u64, Vec<String>)>> {
     let mut found = Vec::new();
     job.run(py, |control| {
         rows::for_each_row(source.borrow(), control, |row| {
-            if found.len() == MAX_ROWS {
-                return Err(source.borrow().error(format_args!("more rows than the limit of {MAX_ROWS}")));
+            if found.len() == limit {
+                return Err(source.borrow().error(format_args!("more rows than the limit of {limit}")));
             }
             found.push((row.line, (0..row.len()).map(|column| row.text(column).into_owned()).collect()));
             Ok(())

@@ -40,15 +40,21 @@ impl CodonWords {
         self.frequencies.extend(other.frequencies);
         self.contrasts.extend(other.contrasts);
         if self.contrasts.len() > 2 * MAX_CONTRASTS {
-            self.contrasts.select_nth_unstable(MAX_CONTRASTS);
-            self.contrasts.truncate(MAX_CONTRASTS);
+            self.thin_contrasts();
         }
+    }
+
+    /// The copies of a contig give equal contrasts, which count once.
+    fn thin_contrasts(&mut self) {
+        self.contrasts.sort_unstable();
+        self.contrasts.dedup();
+        self.contrasts.truncate(MAX_CONTRASTS);
     }
 
     /// A fair sample of contrasts, [`WORDS`] each.
     pub fn take_contrasts(&mut self) -> Vec<i16> {
-        self.contrasts.sort_unstable();
-        self.contrasts.drain(..).take(MAX_CONTRASTS).flat_map(|contrast| *contrast.difference).collect()
+        self.thin_contrasts();
+        self.contrasts.drain(..).flat_map(|contrast| *contrast.difference).collect()
     }
 
     /// Adds a contig whose share of G and C is `gc`.

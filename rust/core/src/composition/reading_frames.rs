@@ -20,6 +20,9 @@ const GC_CLASSES: usize = 21;
 const UNITS_PER_NAT: f32 = 4.0;
 const MAX_COST: f32 = 31.0;
 const SWITCH_COST: u16 = 36;
+/// Working memory holds this many blocks (12 Mb), so that a longer contig takes little more than its windows.
+const STRETCH_BLOCKS: usize = 1 << 19;
+const STRETCH_BASES: usize = STRETCH_BLOCKS * BLOCK_BASES;
 
 /// For each GC class and each five bases (the first lowest), a byte of cost for each frame.
 static COSTS: LazyLock<Vec<[u64; 1024]>> = LazyLock::new(|| (0..GC_CLASSES).map(cost_table).collect());
@@ -67,68 +70,94 @@ impl FrameFinder {
         self.windows.extend((0..blocks).map(|block| {
             u64::from_le_bytes(*self.packed[block * BLOCK_BASES / 4..].first_chunk().expect("padded"))
         }));
-        let last = self.price(costs);
-        self.trace_back(last);
+        let (mut starts, mut end) = (Vec::new(), Step::default());
+        for stretch in self.windows.chunks(STRETCH_BLOCKS) {
+            starts.extend((blocks > STRETCH_BLOCKS).then_some(end));
+            end = price(stretch, costs, end, &mut self.steps);
+        }
+        // Only the last stretch's steps are still there, so the others are priced again.
+        starts.pop();
+        let mut frame = end.cheapest;
+        for (number, stretch) in self.windows.chunks_mut(STRETCH_BLOCKS).enumerate().rev() {
+            if let Some(&start) = starts.get(number) {
+                price(stretch, costs, start, &mut self.steps);
+            }
+            frame = trace_back(stretch, &self.steps, frame);
+        }
         &self.windows
     }
 
     /// Packs the known bases of the alphabetically lesser strand, and returns their number.
     #[inline(always)]
     fn pack(&mut self, codes: &[u8]) -> usize {
+        let known = codes.iter().copied().filter(|&code| code != UNKNOWN);
+        let is_reversed = known.clone().rev().map(|code| 3 - code).lt(known);
         self.strand.clear();
-        let mut start = 0;
-        for end in memchr::memchr_iter(UNKNOWN, codes).chain([codes.len()]) {
-            self.strand.extend_from_slice(&codes[start..end]);
-            start = end + 1;
-        }
-        let other_strand = self.strand.iter().rev().map(|code| 3 - code);
-        if other_strand.lt(self.strand.iter().copied()) {
-            self.strand.reverse();
-            self.strand.iter_mut().for_each(|code| *code ^= 3);
-        }
-        let bases = self.strand.len();
-        self.strand.resize(bases + 32, 0);
         self.packed.clear();
-        let quads = self.strand.as_chunks::<4>().0.iter();
-        self.packed
-            .extend(quads.map(|quad| (u32::from_le_bytes(*quad).wrapping_mul(0x0104_1040) >> 24) as u8));
+        let mut stretches = codes.chunks(STRETCH_BASES);
+        while let Some(stretch) = if is_reversed { stretches.next_back() } else { stretches.next() } {
+            let (carried, mut start) = (self.strand.len(), 0);
+            for end in memchr::memchr_iter(UNKNOWN, stretch).chain([stretch.len()]) {
+                self.strand.extend_from_slice(&stretch[start..end]);
+                start = end + 1;
+            }
+            if is_reversed {
+                self.strand[carried..].reverse();
+                self.strand[carried..].iter_mut().for_each(|code| *code ^= 3);
+            }
+            self.pack_quads();
+        }
+        let bases = 4 * self.packed.len() + self.strand.len();
+        self.strand.extend([0; 32]);
+        self.pack_quads();
         bases
     }
 
-    /// Viterbi's forward pass; returns the last block's frame.
+    /// Leaves up to three bases in `strand`.
     #[inline(always)]
-    fn price(&mut self, costs: &[u64; 1024]) -> u8 {
-        let (mut paths, mut cheapest) = ([0u16; 8], 0);
-        self.steps.resize(self.windows.len(), Step::default());
-        for (step, window) in self.steps.iter_mut().zip(&self.windows) {
-            let mut block = 0;
-            for codon in 0..BLOCK_CODONS {
-                block += costs[(window >> (2 + 6 * codon)) as usize & 1023];
-            }
-            // The two spare lanes are priced out.
-            let block = (block | 0xffff << 48).to_le_bytes();
-            *step = Step { cheapest, paths };
-            let mut least = u16::MAX;
-            for frame in 0..8 {
-                paths[frame] = paths[frame].min(SWITCH_COST) + u16::from(block[frame]);
-                least = least.min(paths[frame] << 3 | frame as u16);
-            }
-            paths.iter_mut().for_each(|path| *path -= least >> 3);
-            cheapest = least as u8 & 7;
-        }
-        cheapest
+    fn pack_quads(&mut self) {
+        let quads = self.strand.as_chunks::<4>().0.iter();
+        self.packed
+            .extend(quads.map(|quad| (u32::from_le_bytes(*quad).wrapping_mul(0x0104_1040) >> 24) as u8));
+        self.strand.drain(..self.strand.len() / 4 * 4);
     }
+}
 
-    #[inline(always)]
-    fn trace_back(&mut self, mut frame: u8) {
-        for (window, step) in self.windows.iter_mut().zip(&self.steps).rev() {
-            let forward = *window >> (2 * (frame % 3));
-            *window = if frame < 3 { forward } else { flip(forward) };
-            if step.paths[usize::from(frame)] > SWITCH_COST {
-                frame = step.cheapest;
-            }
+/// Viterbi's forward pass; returns the state after the last block.
+#[inline(always)]
+fn price(windows: &[u64], costs: &[u64; 1024], start: Step, steps: &mut Vec<Step>) -> Step {
+    let Step { mut cheapest, mut paths } = start;
+    steps.resize(windows.len(), Step::default());
+    for (step, window) in steps.iter_mut().zip(windows) {
+        let mut block = 0;
+        for codon in 0..BLOCK_CODONS {
+            block += costs[(window >> (2 + 6 * codon)) as usize & 1023];
+        }
+        // The two spare lanes are priced out.
+        let block = (block | 0xffff << 48).to_le_bytes();
+        *step = Step { cheapest, paths };
+        let mut least = u16::MAX;
+        for frame in 0..8 {
+            paths[frame] = paths[frame].min(SWITCH_COST) + u16::from(block[frame]);
+            least = least.min(paths[frame] << 3 | frame as u16);
+        }
+        paths.iter_mut().for_each(|path| *path -= least >> 3);
+        cheapest = least as u8 & 7;
+    }
+    Step { cheapest, paths }
+}
+
+/// Given the last block's frame, returns the frame before the first.
+#[inline(always)]
+fn trace_back(windows: &mut [u64], steps: &[Step], mut frame: u8) -> u8 {
+    for (window, step) in windows.iter_mut().zip(steps).rev() {
+        let forward = *window >> (2 * (frame % 3));
+        *window = if frame < 3 { forward } else { flip(forward) };
+        if step.paths[usize::from(frame)] > SWITCH_COST {
+            frame = step.cheapest;
         }
     }
+    frame
 }
 
 /// The reverse complement of a window.

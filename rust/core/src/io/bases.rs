@@ -18,9 +18,15 @@ pub fn letter(code: u8) -> u8 {
     b'A' + 2 * u8::from(code > 0) + 4 * u8::from(code > 1) + 13 * u8::from(code > 2) - 6 * u8::from(code > 3)
 }
 
+#[inline(always)]
+pub fn complement(code: u8) -> u8 {
+    code ^ if code == UNKNOWN { 0 } else { 3 }
+}
+
+#[inline(always)]
 pub fn reverse_complement(codes: &mut [u8]) {
     codes.reverse();
-    codes.iter_mut().for_each(|code| *code ^= if *code == UNKNOWN { 0 } else { 3 });
+    codes.iter_mut().for_each(|code| *code = complement(*code));
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -6,9 +6,10 @@ use std::sync::Mutex;
 use rayon::prelude::*;
 
 use super::text::Source;
+use crate::memory::fallibly;
 use crate::{Control, Error, Result};
 
-const CHUNK_BYTES: usize = 1 << 20;
+pub(super) const CHUNK_BYTES: usize = 1 << 20;
 
 /// How a format's records are told apart.
 #[derive(Clone, Copy)]
@@ -91,7 +92,9 @@ impl<'a> Chunks<'a> {
         self.finished = true;
         loop {
             let searched = filled;
-            let room = chunk.text.try_reserve((filled + CHUNK_BYTES).saturating_sub(chunk.text.len()));
+            let more = (filled + CHUNK_BYTES).saturating_sub(chunk.text.len());
+            let room =
+                fallibly(|| chunk.text.try_reserve(more).or_else(|_| chunk.text.try_reserve_exact(more)));
             room.map_err(|_| Error::at_line(self.name, self.line, "a record does not fit in memory"))?;
             chunk.text.resize(filled + CHUNK_BYTES, 0);
             fill(&mut self.reader, &mut chunk.text, &mut filled).map_err(|cause| {

@@ -1,8 +1,11 @@
 //! FASTA records as borrowed views of a chunk.
 
+use twox_hash::XxHash3_64;
+
 use super::bases::{self, Tally};
 use super::chunks::{Chunk, Framing};
 use super::headers;
+use crate::memory::fallibly;
 use crate::{Error, Result};
 
 pub const FRAMING: Framing = Framing { cut: last_record_start, max_record_bytes: 1 << 30 };
@@ -45,6 +48,11 @@ impl<'a> Record<'a> {
             .filter(|line| !line.is_empty())
     }
 
+    /// Of the sequence's text, to tell later whether the file still holds it.
+    pub fn checksum(&self) -> u64 {
+        XxHash3_64::oneshot(self.body.trim_ascii())
+    }
+
     /// Replaces the content of `letters` with the sequence.
     pub fn letters(&self, letters: &mut Vec<u8>) {
         letters.clear();
@@ -54,7 +62,8 @@ impl<'a> Record<'a> {
     /// Replaces the content of `codes` with the sequence's [base codes](bases).
     pub fn codes(&self, codes: &mut Vec<u8>) -> Result<Tally> {
         codes.clear();
-        codes.try_reserve(self.body.len()).map_err(|_| self.error(self.body, "it does not fit in memory"))?;
+        fallibly(|| codes.try_reserve(self.body.len()))
+            .map_err(|_| self.error(self.body, "it does not fit in memory"))?;
         self.letters(codes);
         let tally = bases::encode(codes);
         if tally.foreign > 0 {
@@ -65,9 +74,9 @@ impl<'a> Record<'a> {
         }
         // Only a file's last record can lack its line end.
         if !matches!(self.body.last(), Some(b'\n' | b'\r'))
-            && let Some(stated) = headers::stated(self.header).filter(|stated| stated.length > codes.len())
+            && let Some(length) = headers::stated(self.header).length.filter(|&length| length > codes.len())
         {
-            let cause = format!("truncated: the file ends after {} of {} bases", codes.len(), stated.length);
+            let cause = format!("truncated: the file ends after {} of {length} bases", codes.len());
             return Err(self.error(&self.body[self.body.len()..], &cause));
         }
         Ok(tally)

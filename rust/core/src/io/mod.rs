@@ -4,6 +4,7 @@ pub mod bam;
 pub mod bases;
 pub mod bgzf;
 pub mod chunks;
+pub mod circles;
 pub mod columns;
 pub(crate) mod compression;
 pub mod depth_table;

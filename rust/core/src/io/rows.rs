@@ -130,6 +130,15 @@ pub fn for_each_row(
     control: &Control,
     mut visit: impl FnMut(&Row) -> Result<()>,
 ) -> Result<()> {
+    for_each_line(source, control, |_, row| visit(row))
+}
+
+/// The same, with the line that each row was split from.
+pub fn for_each_line(
+    source: Source,
+    control: &Control,
+    mut visit: impl FnMut(&[u8], &Row) -> Result<()>,
+) -> Result<()> {
     let mut chunks = Chunks::open(source, FRAMING, control)?;
     let (mut chunk, mut splitter) = (Chunk::default(), None);
     while chunks.read(&mut chunk, control)? {
@@ -137,7 +146,7 @@ pub fn for_each_row(
         for (number, line) in lines(&chunk) {
             let row = splitter.split(number, line);
             if !row.is_empty() {
-                visit(row)?;
+                visit(line, row)?;
             }
         }
     }

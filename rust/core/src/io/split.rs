@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use super::chunks::{Chunk, Chunks};
+use super::chunks::{CHUNK_BYTES, Chunk, Chunks};
 use super::compression::gzip_member;
 use super::fasta::{self, Record};
 use super::text::Source;
@@ -30,7 +30,7 @@ pub struct Style {
 /// What the first reading found, and where each contig goes.
 pub struct Plan<'a> {
     pub names: &'a [&'a str],
-    pub lengths: &'a [i64],
+    pub checksums: &'a [u64],
     /// For each contig an index into `paths`, or a negative number to leave it out.
     pub groups: &'a [i32],
     pub paths: &'a [PathBuf],
@@ -68,8 +68,10 @@ fn create(path: &Path, style: Style) -> std::io::Result<()> {
 
 fn read_wave(chunks: &mut Chunks, wave: &mut Vec<Chunk>, size: usize, control: &Control) -> Result<()> {
     wave.resize_with(size, Chunk::default);
-    let mut filled = 0;
-    while filled < size && chunks.read(&mut wave[filled], control)? {
+    let (mut filled, mut bytes) = (0, 0);
+    // A chunk is as large as its longest contig.
+    while filled < size && bytes < 4 * size * CHUNK_BYTES && chunks.read(&mut wave[filled], control)? {
+        bytes += wave[filled].text.len();
         filled += 1;
     }
     wave.truncate(filled);
@@ -81,8 +83,10 @@ fn write_wave(source: Source, wave: &[Chunk], first: usize, plan: &Plan, style: 
     let records: Vec<Record> =
         wave.par_iter().flat_map_iter(|chunk| fasta::records(chunk, source.name)).collect::<Result<_>>()?;
     let rows = first..first + records.len();
-    let same_names = |names: &[&str]| records.iter().zip(names).all(|(record, name)| record.name == *name);
-    if !plan.names.get(rows.clone()).is_some_and(same_names) {
+    let is_same = |(record, row): (&Record, usize)| {
+        plan.names.get(row) == Some(&record.name) && plan.checksums.get(row) == Some(&record.checksum())
+    };
+    if !records.par_iter().zip(rows.clone()).all(is_same) {
         return Err(changed(source));
     }
     let mut wanted: Vec<usize> = rows.filter(|&row| plan.groups[row] >= 0).collect();
@@ -90,31 +94,31 @@ fn write_wave(source: Source, wave: &[Chunk], first: usize, plan: &Plan, style: 
     let by_group = wanted.par_chunk_by(|&a, &b| plan.groups[a] == plan.groups[b]);
     by_group.try_for_each_init(Vec::new, |text, rows| {
         text.clear();
-        for &row in rows {
-            if format(&records[row - first], style, text) as i64 != plan.lengths[row] {
-                return Err(changed(source));
-            }
-        }
+        rows.iter().for_each(|&row| format(&records[row - first], style, text));
         let path = &plan.paths[plan.groups[rows[0]] as usize];
         append(path, text, style).map_err(|cause| Error::output(path, cause))
     })?;
     Ok(records.len())
 }
 
-/// Returns the number of letters written.
-fn format(record: &Record, style: Style, text: &mut Vec<u8>) -> usize {
+fn format(record: &Record, style: Style, text: &mut Vec<u8>) {
     text.push(b'>');
     text.extend_from_slice(if style.descriptions { record.header } else { record.name.as_bytes() });
     text.push(b'\n');
-    let write_line = |line: &[u8]| {
+    let mut column = 0;
+    for mut line in record.lines() {
+        let width = style.width.unwrap_or(line.len());
+        while let Some(rest_of_line) = line.split_off(..width - column) {
+            text.extend_from_slice(rest_of_line);
+            text.push(b'\n');
+            column = 0;
+        }
         text.extend_from_slice(line);
+        column += line.len();
+    }
+    if column > 0 {
         text.push(b'\n');
-        line.len()
-    };
-    let Some(width) = style.width else { return record.lines().map(write_line).sum() };
-    let mut letters = Vec::new();
-    record.letters(&mut letters);
-    letters.chunks(width).map(write_line).sum()
+    }
 }
 
 /// Opens the file anew each time, since there may be more bins than file descriptors.

@@ -13,7 +13,7 @@ mod seeds;
 mod tests;
 
 pub use frames::GENETIC_CODE;
-pub use model::{Family, MAX_FAMILIES, Model, load, model};
+pub use model::{Family, MAX_FAMILIES, MODEL_FILE, Model, load, model};
 pub use quality::{Domain, Part, Quality, Tally, qualities};
 pub use scanner::{Candidate, Scanner};
 

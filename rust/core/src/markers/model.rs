@@ -3,7 +3,7 @@
 //! The file is little-endian. A list is a `u32` count followed by its items, in the order in which
 //! [`Model::parse`] reads them.
 
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 use super::frames::residue;
 use super::seeds::SeedIndex;
@@ -29,8 +29,11 @@ static MODEL: LazyLock<std::result::Result<Model, (String, String)>> = LazyLock:
     };
     let fail = |cause: String| (path.display().to_string(), cause);
     let bytes = std::fs::read(&path).map_err(|cause| fail(cause.to_string()))?;
-    Model::parse(&bytes).ok_or_else(|| fail("not a marker model".into()))
+    let (_, bytes) = MODEL_FILE.get_or_init(|| (path.clone().into(), bytes));
+    Model::parse(bytes).ok_or_else(|| fail("not a marker model".into()))
 });
+/// The path and the content of the file that [`load`] read, if it read one.
+pub static MODEL_FILE: OnceLock<(std::path::PathBuf, Vec<u8>)> = OnceLock::new();
 
 /// The built-in model, or the file that `METABAT_RS_MARKERS` names.
 pub fn load() -> Result<&'static Model> {

@@ -23,6 +23,10 @@ const ANCHOR_FLANK: usize = 8;
 const CUT_COLUMNS: i32 = 8;
 /// Chaining is quadratic, so tandem repeats are taken in stretches of this many bases.
 const MAX_LOCUS: usize = 30_000;
+/// A longer contig is translated this many bases at a time, with a margin that holds any gene.
+/// Both are multiples of the seeds' stride in codons, so the same seeds are tried.
+const STRETCH: usize = 3 << 22;
+const MARGIN: usize = 3 << 16;
 
 /// One thread's working memory.
 #[derive(Default)]
@@ -99,25 +103,40 @@ impl Scanner {
 
     /// Visits every match that no other profile betters, which is what thresholds are fitted to.
     pub fn candidates(&mut self, model: &Model, codes: &[u8], mut visit: impl FnMut(Candidate)) {
-        frames::translate(codes, &mut self.strands);
+        let length = codes.len();
         for reverse in [false, true] {
-            self.chain_strand(model, usize::from(reverse));
-            settle_rivals(&mut self.chained);
-            for chained in self.chained.iter().filter(|chained| !chained.beaten) {
-                let profile = &model.profiles[usize::from(chained.profile)];
-                let chain = &self.chains[chained.segments.clone()];
-                let (hit, share) = describe(profile, chain, chained.score, codes.len(), reverse);
-                let aligner = Aligner { strand: &self.strands[usize::from(reverse)], profile };
-                visit(Candidate {
-                    hit,
-                    profile: chained.profile,
-                    share,
-                    aligner,
-                    chain,
-                    score: chained.score,
-                });
+            for first in (0..length).step_by(STRETCH) {
+                let along = first.saturating_sub(MARGIN)..(first + STRETCH + MARGIN).min(length);
+                let bases = if reverse { length - along.end..length - along.start } else { along.clone() };
+                if !reverse || length > STRETCH {
+                    frames::translate(&codes[bases.clone()], &mut self.strands);
+                }
+                self.chain_strand(model, usize::from(reverse));
+                settle_rivals(&mut self.chained);
+                let is_inside =
+                    |one: &Chained| (first..first + STRETCH).contains(&(along.start + one.bases.start));
+                for chained in self.chained.iter().filter(|chained| !chained.beaten && is_inside(chained)) {
+                    visit(self.candidate(model, chained, &bases, reverse));
+                }
             }
         }
+    }
+
+    /// `bases` is the part of the contig that is translated.
+    fn candidate<'a>(
+        &'a self,
+        model: &'a Model,
+        chained: &Chained,
+        bases: &Range<usize>,
+        reverse: bool,
+    ) -> Candidate<'a> {
+        let profile = &model.profiles[usize::from(chained.profile)];
+        let chain = &self.chains[chained.segments.clone()];
+        let (mut hit, share) = describe(profile, chain, chained.score, bases.len(), reverse);
+        hit.start += bases.start as u64;
+        hit.end += bases.start as u64;
+        let aligner = Aligner { strand: &self.strands[usize::from(reverse)], profile };
+        Candidate { hit, profile: chained.profile, share, aligner, chain, score: chained.score }
     }
 
     fn chain_strand(&mut self, model: &Model, side: usize) {

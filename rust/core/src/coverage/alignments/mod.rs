@@ -65,8 +65,8 @@ pub fn read(
     let catalog = Catalog::new(first.name, header)?;
     assembly.map(|assembly| catalog.check(assembly)).transpose()?;
     let cells = catalog.lengths.len() * inputs.len();
-    // A zeroed allocation that fails would abort the process, so ask politely first.
-    if Vec::<Depth>::new().try_reserve_exact(cells).is_err() {
+    // A zeroed allocation that fails would end the process, so ask politely first.
+    if crate::memory::fallibly(|| Vec::<Depth>::new().try_reserve_exact(cells)).is_err() {
         let size = format_args!("{} contigs in {} samples", catalog.lengths.len(), inputs.len());
         return Err(Error::input(first.name, format_args!("not enough memory for a table of {size}")));
     }

@@ -50,7 +50,8 @@ pub fn read(source: Source, distinct: &str, control: &Control) -> Result<Table> 
             if whole.lines.len() + part.lines.len() > MAX_CONTIGS {
                 return Err(source.error(format_args!("more rows than the limit of {MAX_CONTIGS}")));
             }
-            whole.append(part).map_err(|_| source.error("the table does not fit in memory"))
+            crate::memory::fallibly(|| whole.append(part))
+                .map_err(|_| source.error("the table does not fit in memory"))
         },
     )?;
     if whole.lines.is_empty() {
@@ -81,7 +82,8 @@ fn widen(long: &Part, source: Source) -> Result<Table> {
     let filled = |given: &[f32], value: f32| {
         let cells = if given.is_empty() { 0 } else { contigs.len() * samples.len() };
         let mut matrix = Vec::new();
-        matrix.try_reserve_exact(cells).map_err(|_| source.error("the table does not fit in memory"))?;
+        crate::memory::fallibly(|| matrix.try_reserve_exact(cells))
+            .map_err(|_| source.error("the table does not fit in memory"))?;
         matrix.resize(cells, value);
         Result::Ok(matrix)
     };

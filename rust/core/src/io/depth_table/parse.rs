@@ -23,7 +23,8 @@ impl Part {
     /// Makes room for `factor` times as many rows, so that the matrices need not move.
     pub fn expect_growth(&mut self, factor: f64) {
         for matrix in [&mut self.table.mean, &mut self.table.variance] {
-            if matrix.try_reserve_exact((matrix.len() as f64 * 1.1 * (factor - 1.0)) as usize).is_ok() {
+            let more = (matrix.len() as f64 * 1.1 * (factor - 1.0)) as usize;
+            if crate::memory::fallibly(|| matrix.try_reserve_exact(more)).is_ok() {
                 simd::pages::prefer_huge(matrix);
             }
         }

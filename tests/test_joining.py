@@ -67,8 +67,7 @@ def test_a_table_cut_within_a_number_is_refused(assembly, table):
 
 
 def test_lengths_are_never_taken_for_a_sample(assembly, table):
-    with pytest.raises(InputError, match="holds lengths"):
-        read_coverage(table("k141_1\t400\t7\nk141_2\t800\t8\n"), assembly)
+    assert read_coverage(table("k141_1\t400\t7\nk141_2\t800\t8\n"), assembly).mean.tolist() == [[7], [8], [0]]
 
 
 @pytest.mark.parametrize("samples", [1, 3, 6, 40])

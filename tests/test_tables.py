@@ -159,7 +159,7 @@ def test_a_bad_value_is_named_with_its_place(read, value):
         ("c1\t1,5\nc2\t12.345\nc3\t0.5\n", "line 1: column 2: '1,5' is not a number"),
         ("c1\tNA\nc2\t1\n", "line 1: column 2"),
         ("c1\t1,234\nc2\t7\n", "line 1: column 2: '1,234' is ambiguous"),
-        ("Contig\ta TPM\nc1\t3\n", "no column holds a mean depth"),
+        ("Contig\ta Covered Fraction\nc1\t1\n", "no column holds a mean depth"),
         ("c1\tbin_a\nc2\tbin_b\n", "not a coverage table"),
         (">c1 7\nACGT\n", "this is FASTA"),
         ("@r1\nACGT\n+\nIIII\n", "this is FASTQ"),

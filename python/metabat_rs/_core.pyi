@@ -46,7 +46,9 @@ MAX_DEPTH: float
 MAX_VARIANCE: float
 MAX_SAMPLES: int
 
-def read_depth_tables(job: Job, sources: Sequence[Source], known: str) -> list[dict[str, Any]]: ...
+def read_depth_tables(
+    job: Job, sources: Sequence[Source], known: str, choices: Sequence[str]
+) -> list[dict[str, Any]]: ...
 def locate_names(job: Job, wanted: str, listed: str) -> Labels: ...
 def join_columns(
     job: Job, blocks: list[tuple[Floats | None, int, Labels | None]], joined: Floats

@@ -24,6 +24,7 @@ from metabat_rs.outputs import summary
 from metabat_rs.outputs.results import FastaOptions, write_results
 from metabat_rs.outputs.table import Table
 from metabat_rs.outputs.tables import Tables
+from metabat_rs.screening import require_depth_units, screen
 from metabat_rs.sources import StrPath
 from metabat_rs.warning_log import keeps_warnings, recap
 
@@ -122,6 +123,7 @@ def bin_contigs(
     circular: StrPath | Iterable[str] | None = None,
     medoid_rules: medoid.MedoidRules | None = None,
     name: str | None = None,
+    columns: str | Iterable[str | int] | None = None,
     rules: DepthRules | None = None,
     threads: int | None = None,
 ) -> Binning:
@@ -131,6 +133,7 @@ def bin_contigs(
     cannot start one. Clusters under `min_bin_size` bases are not bins. `circular` names the
     circles that the headers do not state, or a file that does. `medoid_rules` sets the medoid method's
     parameters. Of contigs with the same bases only the first is clustered, and the others follow it.
+    `columns` chooses the samples of depth tables, as for `read_coverage`.
     """
     _require_choice("method", method, presets.METHODS)
     _require_choice("preset", preset, presets.PRESETS)
@@ -159,16 +162,24 @@ def bin_contigs(
     is_circular[assembly.originals[assembly.circular]] = True
     if is_circular.any() and method == "pooled":
         parameters = {"circular_contigs": int(assembly.circular.sum())}
-    given_depths = read_coverage(coverage, assembly, rules=rules, threads=threads)
+    given_depths = read_coverage(coverage, assembly, columns=columns, rules=rules, threads=threads)
     depths = merge_depths(assembly, given_depths)
     reasons = _set_aside(assembly, depths)
     usable = np.flatnonzero(reasons == Reason.BINNED)
     if method == "medoid":
-        assignment = medoid.assign(assembly, depths, usable, rules=medoid_rules, threads=threads, **settings)
+        require_depth_units(given_depths)
+    informative = screen(assembly, depths, usable)
+    if depths.samples and not informative.samples:
+        log.warning("no sample is of use, so the contigs are binned as if no coverage was given")
+        informative = screen(assembly, read_coverage(None, assembly, threads=threads), usable)
+    if method == "medoid":
+        assignment = medoid.assign(
+            assembly, informative, usable, rules=medoid_rules, threads=threads, **settings
+        )
     else:
         assignment = pooled.assign(
             assembly,
-            depths,
+            informative,
             usable,
             circular=is_circular,
             threads=threads,

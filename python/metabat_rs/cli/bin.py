@@ -16,6 +16,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("coverage", metavar="COVERAGE", nargs="*", help="alignment files and depth tables")
     parser.add_argument("-o", "--out", required=True, metavar="OUT", help="the folder for the results")
     options.add_reads(parser)
+    options.add_columns(parser)
     options.add_threads(parser)
     parser.add_argument("--name", metavar="S", help="starts each bin's name (default: the assembly's)")
     options.add_method(parser)
@@ -50,6 +51,7 @@ def run(args: Namespace) -> None:
         circular=args.circular,
         medoid_rules=medoid_options.rules(args),
         name=args.name,
+        columns=args.columns,
         rules=options.depth_rules(args),
         threads=args.threads,
     )

@@ -17,6 +17,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     parser.add_argument("-o", "--out", required=True, metavar="TSV", help="the table; - is standard output")
     options.add_reads(parser)
+    options.add_columns(parser)
     options.add_threads(parser)
     parser.add_argument(
         "--contigs", metavar="FASTA", help="the assembly: checks the files; reads and CRAM need it"
@@ -37,7 +38,7 @@ def run(args: Namespace) -> None:
     with metabat_rs.staged_file(args.out, inputs=inputs) as draft:
         assembly = metabat_rs.read_assembly(args.contigs, threads=args.threads) if args.contigs else None
         coverage = metabat_rs.read_coverage(
-            [*args.files, *reads], assembly, rules=rules, threads=args.threads
+            [*args.files, *reads], assembly, columns=args.columns, rules=rules, threads=args.threads
         )
         coverage.write(draft, threads=args.threads)
     for line in recap([*(assembly.warnings if assembly else ()), *coverage.warnings]):

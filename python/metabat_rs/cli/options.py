@@ -36,6 +36,16 @@ def method(args: Namespace) -> dict[str, Any]:
     return {name: getattr(args, name) for name in ("method", "preset", "min_contig", "min_bin_size")}
 
 
+def add_columns(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--columns",
+        action="extend",
+        type=lambda text: [choice.strip() for choice in text.split(",")],
+        metavar="A,B",
+        help="the samples in depth tables, as headings, numbers or ranges such as 2-5 (default: recognised)",
+    )
+
+
 def add_reads(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--reads",

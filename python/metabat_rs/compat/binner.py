@@ -7,6 +7,7 @@ from typing import Any
 
 import metabat_rs
 from metabat_rs import presets
+from metabat_rs.cli.options import add_columns
 from metabat_rs.compat.parser import Parser, threads_allowed
 
 log = logging.getLogger(__name__)
@@ -40,6 +41,7 @@ def add_files(parser: Parser) -> None:
     parser.add_argument("-a", "--abdFile", metavar="TABLE", help="the depth table, in any known layout")
     # Galaxy names the table after this flag, and gives no -a.
     parser.add_argument("--cvExt", nargs="?", metavar="TABLE", help="not needed: the layout is recognised")
+    add_columns(parser)
 
 
 def add_settings(parser: Parser) -> None:
@@ -105,6 +107,7 @@ def bin_into(
     binning = metabat_rs.bin_contigs(
         args.inFile,
         coverage,
+        columns=vars(args).get("columns"),
         preset=args.preset,
         min_contig=args.minContig if args.noAdd else min(args.minContig, args.minSmallContig),
         min_seed_contig=args.minContig,

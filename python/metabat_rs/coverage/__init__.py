@@ -21,6 +21,8 @@ class Sample:
     mapped_reads: int | None = None
     kept_reads: int | None = None
     """The reads that counted towards depth."""
+    is_relative: bool = False
+    """True if the table gave another unit than depth, such as TPM."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -1,7 +1,8 @@
 """What one source says about depth, before the join."""
 
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import dataclass, field, replace
+from itertools import compress
+from typing import Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,6 +16,27 @@ from metabat_rs.errors import InputError
 def name_lines(names: list[str]) -> str:
     """Names as the core takes them: one text, with a line feed after each."""
     return "\n".join([*names, ""])
+
+
+def listing(names: list[str], most: int = 12) -> str:
+    """Names for a message."""
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
+@dataclass(frozen=True)
+class Heading:
+    """Where a sample stands in its table."""
+
+    text: str
+    """Empty if the table gives no name."""
+    number: int
+    """The column's, from 1."""
+    unit: Literal["Unknown", "Depth", "Relative", "Reads"]
+    is_chosen: bool
+    """The user named this column."""
+
+    def __str__(self) -> str:
+        return f"column {self.number}" + (f" ({self.text})" if self.text else "")
 
 
 @dataclass(eq=False)
@@ -32,6 +54,21 @@ class Columns:
     """The file's last line has no line end."""
     borrowed: bool = False
     """The matrices are the caller's, and must not be changed."""
+    headings: list[Heading] = field(default_factory=list)
+    """One for each sample of a table; other sources have none."""
+    is_complete: bool = False
+    """The table ended with a row of totals, so it was not cut."""
+
+    def of_samples(self, kept: Flags) -> Self:
+        if kept.all():
+            return self
+        return replace(
+            self,
+            samples=list(compress(self.samples, kept)),
+            headings=list(compress(self.headings, kept)),
+            mean=self.mean.compress(kept, axis=1),
+            variance=None if self.variance is None else self.variance.compress(kept, axis=1),
+        )
 
     @classmethod
     def of_coverage(cls, coverage: Coverage) -> Self:

@@ -2,16 +2,21 @@
 
 import logging
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from metabat_rs import _core
-from metabat_rs.arrays import Counts, Flags, Floats, Labels
+from metabat_rs.arrays import Counts, Doubles, Flags, Floats, Labels
 from metabat_rs.assembly import Assembly
 from metabat_rs.coverage import Coverage, Sample
-from metabat_rs.coverage.columns import Columns, name_lines
+from metabat_rs.coverage.columns import Columns, listing, name_lines
+from metabat_rs.coverage.counts import to_depths
+from metabat_rs.coverage.gaps import zero_rows
 from metabat_rs.coverage.pieces import merge_pieces
 from metabat_rs.coverage.variance import any_by_column, estimate
+from metabat_rs.coverage.vetting import vet
 from metabat_rs.errors import InputError
 from metabat_rs.jobs import Job
 
@@ -43,12 +48,19 @@ def join(parts: list[Columns], assembly: Assembly | None, threads: int | None) -
         located = {id(part.names): part.names for part in parts}
         positions = {key: _locate(contigs, names, job) for key, names in located.items()}
         rows = [positions[id(part.names)] for part in parts]
-        missing = np.zeros(len(contigs.names), np.bool_)
         for part, found in zip(parts, rows, strict=True):
-            missing |= _compare(part, found, contigs)
+            _compare(part, found, contigs)
+        parts = _with_depths_only(parts, rows, contigs, None if assembly is None else assembly.gc)
+        order = _fullest_order(parts, rows) if assembly is None else np.arange(len(assembly))
+        zeros = zero_rows(parts, rows, contigs.names, contigs.lengths, order)
+        missing = np.zeros(len(contigs.names), np.bool_)
+        for part, found, is_zero in zip(parts, rows, zeros, strict=True):
+            missing |= _lacking(part, found, is_zero, contigs)
         mean = _side_by_side([part.mean for part in parts], parts, rows, len(missing), job)
         variance = _side_by_side([part.variance for part in parts], parts, rows, len(missing), job)
     samples = [sample for part in parts for sample in part.samples]
+    if samples:
+        log.info("samples (%d): %s", len(samples), listing([sample.name for sample in samples], 500))
     has_depth = any_by_column(mean)
     stated = np.array([part.variance is not None for part in parts for _ in part.samples], np.bool_)
     # Alignments really can give no variance: every base of a contig has the same depth.
@@ -59,7 +71,7 @@ def join(parts: list[Columns], assembly: Assembly | None, threads: int | None) -
     if lacking.any():
         variance = variance.copy() if parts[0].borrowed and variance is parts[0].variance else variance
         estimate(variance, mean, lacking)
-        log.info("estimating the variances of %d of %d samples from their means", lacking.sum(), width)
+        log.info("estimating the variances of %d of %d samples from their means", lacking.sum(), len(samples))
         for column in np.flatnonzero(lacking).tolist():
             samples[column] = replace(samples[column], has_variance=False)
     if len(missing):
@@ -100,33 +112,69 @@ def _no_match(part: Columns, other: str, other_names: str) -> InputError:
     )
 
 
-def _compare(part: Columns, rows: Labels | None, contigs: _Contigs) -> Flags:
-    """Check a source against the contigs, and return which of them it lacks."""
-    found = np.arange(len(contigs.names), dtype=np.int32) if rows is None else rows
-    lacks = found < 0
-    listed = np.flatnonzero(~lacks)
-    if lacks.size and not listed.size:
+def _compare(part: Columns, rows: Labels | None, contigs: _Contigs) -> None:
+    """Check a source against the contigs."""
+    listed, found = _matches(rows, contigs)
+    if contigs.names and not listed.size:
         raise _no_match(part, contigs.origin, contigs.lines)
     if part.lengths is not None:
-        _check_lengths(part.origin, part.lengths[found[listed]], listed, contigs)
-    elif (
-        len(part.samples) > 1
-        and listed.size
-        and (part.mean[found[listed], 0] == contigs.lengths[listed]).all()
-    ):
-        raise InputError(f"{part.origin}: its first column of numbers holds lengths; head it contigLen")
-    if part.ends_abruptly and lacks.any():
+        _check_lengths(part.origin, part.lengths[found], listed, contigs)
+    if part.ends_abruptly and len(listed) < len(contigs.names):
         _check_end(part.origin, listed, contigs)
     if extra := len(part.mean) - len(listed):
         log.warning(
             "%s: ignoring %s rows of contigs that are not in %s", part.origin, f"{extra:,}", contigs.origin
         )
+
+
+def _matches(rows: Labels | None, contigs: _Contigs) -> tuple[Counts, Counts]:
+    """The contigs that a source lists, and their rows in it."""
+    if rows is None:
+        return (np.arange(len(contigs.names)),) * 2
+    listed = np.flatnonzero(rows >= 0)
+    return listed, rows[listed].astype(np.int64)
+
+
+def _with_depths_only(
+    parts: list[Columns], rows: list[Labels | None], contigs: _Contigs, gc: Doubles | None
+) -> list[Columns]:
+    """Hold the tables' values against what is known of the contigs."""
+
+    def by_row(values: NDArray[Any], at: int) -> NDArray[Any]:
+        if rows[at] is None:
+            return values
+        listed, found = _matches(rows[at], contigs)
+        moved = np.full(len(parts[at].mean), _UNKNOWN, values.dtype)
+        moved[found] = values[listed]
+        return moved
+
+    lengths = {at: by_row(contigs.lengths, at) for at, part in enumerate(parts) if part.headings}
+    vetted = [vet(parts[at], known, None if gc is None else by_row(gc, at)) for at, known in lengths.items()]
+    tables = dict(zip(lengths, to_depths(vetted, list(lengths.values())), strict=True))
+    return [tables.get(at, part) for at, part in enumerate(parts)]
+
+
+def _fullest_order(parts: list[Columns], rows: list[Labels | None]) -> Counts:
+    """The contigs of the source that lists the most, in its order."""
+    if not parts:
+        return np.arange(0)
+    part, found = max(zip(parts, rows, strict=True), key=lambda pair: len(pair[0].mean))
+    return np.arange(len(part.mean)) if found is None else np.argsort(found)[-len(part.mean) :]
+
+
+def _lacking(part: Columns, rows: Labels | None, is_zero: Flags | None, contigs: _Contigs) -> Flags:
+    """The contigs whose depth a source does not tell."""
+    lacks = np.zeros(len(contigs.names), np.bool_) if rows is None else rows < 0
+    if is_zero is not None and is_zero.any():
+        log.info("%s: %s contigs without a row have depth 0", part.origin, f"{is_zero.sum():,}")
+        lacks &= ~is_zero
     is_wanted = (contigs.lengths >= contigs.shortest_wanted) | (contigs.lengths == _UNKNOWN)
     if (absent := np.flatnonzero(lacks & is_wanted)).size:
         example = contigs.names[absent[0]]
         log.warning("%s: no row for %s contigs, such as %s", part.origin, f"{absent.size:,}", example)
     if part.missing is not None:
-        lacks[listed] = part.missing[found[listed]]
+        listed, found = _matches(rows, contigs)
+        lacks[listed] = part.missing[found]
     return lacks
 
 
@@ -168,5 +216,6 @@ def _side_by_side(
 
 def _warn_of_empty(samples: list[Sample], has_depth: Flags) -> None:
     if empty := [sample.name for sample, has in zip(samples, has_depth, strict=True) if not has]:
-        shown = ", ".join(empty[:5]) + (", ..." if len(empty) > 5 else "")
-        log.warning("every depth is zero in %d of %d samples: %s", len(empty), len(samples), shown)
+        log.warning(
+            "every depth is zero in %d of %d samples: %s", len(empty), len(samples), listing(empty, 5)
+        )

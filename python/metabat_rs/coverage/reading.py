@@ -33,6 +33,7 @@ def read_coverage(
     sources: CoverageInput,
     assembly: Assembly | None = None,
     *,
+    columns: str | Iterable[str | int] | None = None,
     rules: DepthRules | None = None,
     threads: int | None = None,
 ) -> Coverage:
@@ -41,7 +42,9 @@ def read_coverage(
     A source is an alignment file or `Reads` (counted by `rules`), a depth table, a `Coverage`, an array
     of mean depths (contigs x samples, in FASTA order) or a tuple of two such, the means and the variances.
     With no source, the depths that the assembler wrote in the assembly's headers are used.
+    `columns` chooses the tables' samples, by heading, by number from 1, or by a range such as `"2-5"`.
     """
+    choices = [columns] if isinstance(columns, str) else [] if columns is None else list(map(str, columns))
     listed = _listed(sources)
     if not listed and assembly is not None:
         return join(_from_headers(assembly), assembly, threads)
@@ -53,7 +56,7 @@ def read_coverage(
     others = (at for at in range(len(listed)) if at not in files and at not in reads)
     parts = {at: _in_memory(listed[at], assembly) for at in others}
     tables = {at: file for at, file in files.items() if not is_alignment(file)}
-    parts.update(zip(tables, read_tables(list(tables.values()), threads), strict=True))
+    parts.update(zip(tables, read_tables(list(tables.values()), threads, choices), strict=True))
     # Neighbours of a kind are read together, and keep their place among the other sources.
     kinds = [(at in parts, at in reads) for at in range(len(listed))]
     for (is_done, is_reads), group in groupby(range(len(listed)), kinds.__getitem__):

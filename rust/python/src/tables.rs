@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use metabat_core::io::depth_table::write::Columns;
-use metabat_core::io::depth_table::{self, Table};
+use metabat_core::io::depth_table::{self, Sample, Table};
 use metabat_core::names::{self, Block};
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1, PyReadonlyArray2, PyReadwriteArray2};
 use pyo3::prelude::*;
@@ -20,13 +20,14 @@ fn read_depth_tables<'py>(
     job: Job,
     sources: Vec<PySource>,
     known: &str,
+    choices: Vec<String>,
 ) -> PyResult<Vec<Bound<'py, PyDict>>> {
     let sources: Vec<_> = sources.iter().map(PySource::borrow).collect();
     let tables: Vec<Table> = job.run(py, |control| {
         control.begin("reading depths", 0);
         // Gathered first, so that the error is the first file's at any thread count.
         let read: Vec<_> =
-            sources.par_iter().map(|&source| depth_table::read(source, known, control)).collect();
+            sources.par_iter().map(|&source| depth_table::read(source, known, &choices, control)).collect();
         read.into_iter().collect()
     })?;
     tables.into_iter().map(|table| fields(py, table, known)).collect()
@@ -34,14 +35,17 @@ fn read_depth_tables<'py>(
 
 /// The names are `None` if they are the `known` ones.
 fn fields<'py>(py: Python<'py>, table: Table, known: &str) -> PyResult<Bound<'py, PyDict>> {
-    let Table { names, lengths, samples, mean, variance, ends_abruptly } = table;
+    let Table { names, lengths, samples, unread, choices_found, mean, variance, ends_abruptly } = table;
     let fields = PyDict::new(py);
     fields.set_item("names", (names != known).then_some(names))?;
     fields.set_item("lengths", (!lengths.is_empty()).then(|| lengths.into_pyarray(py)))?;
     fields.set_item("mean", matrix(py, mean, samples.len())?)?;
     let variance = (!variance.is_empty()).then(|| matrix(py, variance, samples.len()));
     fields.set_item("variance", variance.transpose()?)?;
-    fields.set_item("samples", samples)?;
+    let described = |sample: Sample| (sample.name, sample.column + 1, format!("{:?}", sample.unit));
+    fields.set_item("samples", samples.into_iter().map(described).collect::<Vec<_>>())?;
+    fields.set_item("unread", unread)?;
+    fields.set_item("choices_found", choices_found)?;
     fields.set_item("ends_abruptly", ends_abruptly)?;
     Ok(fields)
 }

@@ -1,9 +1,11 @@
 //! Tables of each contig's depth in each sample, as the usual tools write them.
 
+mod headings;
 mod layout;
 pub(super) mod numbers;
 mod parse;
 mod plain;
+mod samples;
 pub mod write;
 
 use self::layout::Layout;
@@ -18,14 +20,35 @@ pub const MAX_SAMPLES: usize = 100_000;
 pub const MAX_DEPTH: f32 = 1e9;
 pub const MAX_VARIANCE: f32 = 1e18;
 
+/// What a heading says that a sample's numbers are.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+pub enum Unit {
+    Unknown,
+    Depth,
+    /// In proportion to depth, such as TPM.
+    Relative,
+    Reads,
+}
+
+#[derive(Clone, Debug)]
+pub struct Sample {
+    /// Empty if the table gives none.
+    pub name: String,
+    pub column: usize,
+    pub unit: Unit,
+}
+
 #[derive(Debug, Default)]
 pub struct Table {
     /// Every contig's name, each followed by a line feed.
     pub names: String,
     /// Empty if the table gives none.
     pub lengths: Vec<i64>,
-    /// A sample's name is empty if the table gives none.
-    pub samples: Vec<String>,
+    pub samples: Vec<Sample>,
+    /// The headings of the columns that were passed over.
+    pub unread: Vec<String>,
+    /// For each of the caller's choices, whether the table has such a column.
+    pub choices_found: Vec<bool>,
     /// A row for each contig and a column for each sample.
     pub mean: Vec<f32>,
     /// Empty if the table gives none; 0 in a sample that lacks them.
@@ -35,11 +58,12 @@ pub struct Table {
 }
 
 /// `distinct` is a list of names known to hold no repeat, such as the assembly's, or empty.
-pub fn read(source: Source, distinct: &str, control: &Control) -> Result<Table> {
+/// `choices` are the samples' headings, column numbers or ranges such as `2-5`; with none, headings decide.
+pub fn read(source: Source, distinct: &str, choices: &[String], control: &Control) -> Result<Table> {
     let mut chunks = Chunks::open(source, rows::FRAMING, control)?;
     let mut opening = Chunk::default();
     chunks.read(&mut opening, control)?;
-    let layout = Layout::detect(&opening, source)?;
+    let layout = Layout::detect(&opening, source, choices)?;
     let mut whole = Parser::new(&layout, source.name).parse(&opening)?;
     whole.expect_growth(chunks.size as f64 / opening.text.len() as f64);
     chunks.process(
@@ -57,15 +81,21 @@ pub fn read(source: Source, distinct: &str, control: &Control) -> Result<Table> 
     if whole.lines.is_empty() {
         return Err(source.error("the table has a header but no rows"));
     }
+    let (unread, choices_found) = (layout.unread(), layout.choices_found);
     if layout.sample_column.is_some() {
-        return widen(&whole, source);
+        let [depth] = &layout.samples[..] else {
+            return Err(
+                source.error("each row names its sample, so --columns must name one column of depths")
+            );
+        };
+        return Ok(Table { unread, choices_found, ..widen(&whole, depth, source)? });
     }
     if whole.table.names != distinct
         && let Some((row, name)) = names::first_repeat(&whole.table.names)
     {
         return Err(repeated(source, whole.lines[row], name));
     }
-    Ok(Table { samples: layout.samples, ..whole.table })
+    Ok(Table { samples: layout.samples, unread, choices_found, ..whole.table })
 }
 
 fn repeated(source: Source, line: u64, contig: &str) -> crate::Error {
@@ -73,7 +103,7 @@ fn repeated(source: Source, line: u64, contig: &str) -> crate::Error {
 }
 
 /// Turns a row for each sample and contig into a row for each contig. Absent pairs have no depth.
-fn widen(long: &Part, source: Source) -> Result<Table> {
+fn widen(long: &Part, depth: &Sample, source: Source) -> Result<Table> {
     let (contig_numbers, contigs) = names::number(&long.table.names);
     let (sample_numbers, samples) = names::number(&long.row_samples);
     if samples.len() > MAX_SAMPLES {
@@ -91,10 +121,11 @@ fn widen(long: &Part, source: Source) -> Result<Table> {
     let mut wide = Table {
         names: contigs.iter().flat_map(|name| [name, "\n"]).collect(),
         lengths: vec![0; long.table.lengths.len().min(contigs.len())],
-        samples: samples.iter().map(|&name| name.into()).collect(),
+        samples: samples.iter().map(|&name| Sample { name: name.into(), ..*depth }).collect(),
         mean: filled(&long.table.mean, UNSET)?,
         variance: filled(&long.table.variance, 0.0)?,
         ends_abruptly: long.table.ends_abruptly,
+        ..Table::default()
     };
     for (row, (&contig, &sample)) in contig_numbers.iter().zip(&sample_numbers).enumerate() {
         let cell = contig * samples.len() + sample;

@@ -76,13 +76,13 @@ impl<'a> Parser<'a> {
             match *role {
                 Role::Mean(sample) => mean_columns[sample] = column,
                 Role::Variance(sample) | Role::Deviation(sample) => variance_columns[sample] = column,
-                Role::Contig | Role::Length | Role::Ignored => {}
+                Role::Contig | Role::SameContig | Role::Length | Role::Ignored => {}
             }
         }
         let is_plain = roles[0] == Role::Contig
             && layout.comma != Comma::Decimal
             && layout.sample_column.is_none()
-            && !roles.iter().any(|role| matches!(role, Role::Deviation(_)));
+            && !roles.iter().any(|role| matches!(role, Role::Deviation(_) | Role::SameContig));
         Self {
             layout,
             file,
@@ -151,6 +151,11 @@ impl<'a> Parser<'a> {
                     return Err(fail("the contig has no name".into()));
                 }
                 part.table.names.push_str(&name);
+            } else if role == Role::SameContig {
+                if row.contig(column) != row.contig(layout.contig_column()) {
+                    let cause = "is not this row's contig; give the pasted tables as separate files";
+                    return Err(fail(blame(row, column, cause)));
+                }
             } else if role != Role::Ignored {
                 let value = read_value(row.field(column), role, layout.comma);
                 self.values[column] = value.map_err(|cause| fail(blame(row, column, cause)))?;

@@ -1,0 +1,184 @@
+"""Leaves out the columns of a table whose values show that they are not depths."""
+
+import logging
+from dataclasses import replace
+
+import numpy as np
+
+from metabat_rs.arrays import Counts, Doubles, Flags
+from metabat_rs.coverage.columns import Columns, Heading, listing
+from metabat_rs.errors import InputError
+
+log = logging.getLogger(__name__)
+
+_PROBED_ROWS = 1000
+_FEWEST_ROWS = 20
+"""In fewer rows, a pattern may be chance."""
+_LENGTHS = "lengths"
+_ADVICE = "name the samples' columns with --columns"
+
+
+def vet(table: Columns, lengths: Counts, gc: Doubles | None) -> Columns:
+    """`lengths` and `gc` are those of each row's contig, or negative where they are unknown."""
+    step = max(1, len(table.mean) // _PROBED_ROWS)
+    values = table.mean[::step].astype(np.float64)
+    is_open = np.array([not heading.is_chosen for heading in table.headings]) & values.any(axis=0)
+    if table.variance is not None:
+        is_open &= ~table.variance[::step].any(axis=0)
+    if not is_open.any():
+        return table
+    causes = np.full(len(table.samples), "", object)
+
+    def rule_out(cause: str, columns: Flags) -> None:
+        causes[columns & is_open] = cause
+        is_open[columns] = False
+
+    rule_out(_LENGTHS, _are_lengths(values, lengths[::step]))
+    if len(values) >= _FEWEST_ROWS:
+        if gc is not None:
+            rule_out("GC content", _are_gc(values, gc[::step]))
+        rule_out("the covered part of each contig", _are_breadths(values, lengths[::step]))
+        for cause, columns in (
+            ("row numbers", _are_row_numbers(values)),
+            ("one value", ~np.ptp(values, 0).astype(bool)),
+        ):
+            if (is_open & ~columns).any():
+                rule_out(cause, columns)
+        rule_out("the total of the other columns", _is_total(values, is_open))
+        rule_out("the mean of the other columns", _is_mean(values, is_open))
+        rule_out("another column times the length", _are_products(values, lengths[::step], is_open))
+    causes[_bed_starts(table, values, causes)] = "start positions"
+    if (causes != "").all():
+        raise InputError(f"{table.origin}: {table.headings[0]} holds {causes[0]}, not depths; {_ADVICE}")
+    if table.lengths is None and len(values) >= _FEWEST_ROWS:
+        _refuse_other_lengths(table, values, is_open, bool((lengths >= 0).any()))
+    _refuse_idxstats(table, values, causes)
+    for cause in dict.fromkeys(causes[causes != ""]):
+        columns = listing([str(table.headings[column]) for column in np.flatnonzero(causes == cause)])
+        log.warning("%s: not taken for a sample, since it holds %s: %s", table.origin, cause, columns)
+    return _pair_variances(table.of_samples(causes == ""), values[:, causes == ""])
+
+
+def _mostly(agrees: Flags) -> Flags:
+    return np.asarray(agrees.sum(axis=0) > 0.95 * len(agrees))
+
+
+def _are_lengths(values: Doubles, lengths: Counts) -> Flags:
+    """In bases or kilobases, and perhaps rounded."""
+    shares = values[lengths > 0] / lengths[lengths > 0, None]
+    in_kilobases = _mostly(abs(1000 * shares - 1) < 0.05) & (len(np.unique(lengths)) >= _FEWEST_ROWS)
+    return _mostly(abs(shares - 1) < 1e-5) | in_kilobases
+
+
+def _are_gc(values: Doubles, gc: Doubles) -> Flags:
+    values, gc = values[gc >= 0], gc[gc >= 0, None]
+    return _mostly(abs(values - gc) < 0.011) | _mostly(abs(values - 100 * gc) < 0.6)
+
+
+def _are_breadths(values: Doubles, lengths: Counts) -> Flags:
+    """Shares pile up at 1 or 100, and covered bases at the length; none goes beyond."""
+    top = values.max(axis=0)
+    is_share = np.isin(top, (1, 100)) & ((values == top).mean(axis=0) > 0.05) & (values % 1).any(axis=0)
+    shares = values[lengths > 0] / lengths[lengths > 0, None]
+    is_bases = (shares <= 1).all(axis=0) & ((shares > 0.99).sum(axis=0) > 0.1 * len(values))
+    return np.asarray(is_share | is_bases)
+
+
+def _are_row_numbers(values: Doubles) -> Flags:
+    return np.asarray((np.diff(values, axis=0) > 0).all(axis=0) & ~(values % 1).any(axis=0))
+
+
+def _equal(values: Doubles, expected: Doubles) -> Flags:
+    """Which columns are as expected, but for rounding."""
+    errors = abs(values - expected) / np.maximum(expected, 1e-30)
+    return np.asarray(((errors < 0.002).mean(axis=0) > 0.5) & ((errors < 0.02).mean(axis=0) > 0.9))
+
+
+def _is_total(values: Doubles, is_open: Flags) -> Flags:
+    if (count := is_open.sum()) < 3:
+        return np.zeros_like(is_open)
+    values = values[values @ is_open > 0]
+    whole = (values @ is_open)[:, None]
+    # The second form has the mean among the other columns.
+    found = _equal(values, whole / 2) | (_equal(values, whole / (2 + 1 / (count - 2))) & (count > 3))
+    return np.asarray(found & ((found & is_open).sum() == 1))
+
+
+def _is_mean(values: Doubles, is_open: Flags) -> Flags:
+    if (count := is_open.sum()) < 3:
+        return np.zeros_like(is_open)
+    values = values[values @ is_open > 0]
+    found = _equal(values, (values @ is_open)[:, None] / count)
+    return np.asarray(found & ((found & is_open).sum() == 1))
+
+
+def _are_products(values: Doubles, lengths: Counts, is_open: Flags) -> Flags:
+    """Counts of reads or bases beside the depths that they give."""
+    found = np.zeros_like(is_open)
+    is_whole = ~(values % 1).any(axis=0)
+    depths = values[:, is_open & ~is_whole]
+    for column in np.flatnonzero(is_open & is_whole).tolist() if depths.size else []:
+        rows = np.flatnonzero((values[:, column] >= 20) & (lengths > 0))[:100]
+        if len(rows) >= _FEWEST_ROWS and lengths[rows].max() > 2 * lengths[rows].min():
+            read_lengths = depths[rows] * (lengths[rows] / values[rows, column])[:, None]
+            low, high = np.quantile(read_lengths, (0.1, 0.9), axis=0)
+            found[column] = ((low > 0.5) & (high < 1.15 * low)).any()
+    return found
+
+
+def _bed_starts(table: Columns, values: Doubles, causes: np.ndarray) -> list[int]:
+    is_bed = (
+        len(causes) > 2 and causes[1] == _LENGTHS and not table.headings[0].text and not values[:, 0].any()
+    )
+    return [0] if is_bed else []
+
+
+def _refuse_other_lengths(table: Columns, values: Doubles, is_open: Flags, are_known: bool) -> None:
+    """Large whole numbers before a table's depths, which are not known to be the contigs' lengths."""
+    is_whole = np.asarray(~(values % 1).any(axis=0))
+    if is_open[0] and is_whole[0] and values[:, 0].min() >= 200 and not is_whole.all():
+        remedy = "is the table of another assembly?" if are_known else "head it contigLen, or give --contigs."
+        raise InputError(
+            f"{table.origin}: {table.headings[0]} looks like lengths; {remedy} If it holds depths, {_ADVICE}"
+        )
+
+
+def _refuse_idxstats(table: Columns, values: Doubles, causes: np.ndarray) -> None:
+    """Without its last row, the output of `samtools idxstats` cannot be told from two samples."""
+    is_alike = causes.tolist() == [_LENGTHS, "", ""] and all(map(_is_nameless, table.headings))
+    if is_alike and not (values % 1).any() and 0 < 4 * values[:, 2].sum() < values[:, 1].sum():
+        raise InputError(
+            f"{table.origin}: {table.headings[2]} may count unmapped reads, as in idxstats; {_ADVICE}"
+        )
+
+
+def _pair_variances(table: Columns, values: Doubles) -> Columns:
+    """MetaBAT's `--cvExt` layout has a mean and a variance for each sample, and needs no header."""
+    width = len(table.samples)
+    if width % 2 or table.variance is not None or not all(map(_is_nameless, table.headings)):
+        return table
+    if not all(_is_variance(*values[:, first : first + 2].T) for first in range(0, width, 2)):
+        return table
+    if width == 2:
+        raise InputError(
+            f"{table.origin}: {table.headings[1]} looks like the variance of {table.headings[0]}; "
+            f"head the two S and S-var, or {_ADVICE}"
+        )
+    log.warning("%s: every second column is taken for the variance of the one before it", table.origin)
+    is_mean = np.arange(width) % 2 == 0
+    return replace(table.of_samples(is_mean), variance=table.mean.compress(~is_mean, axis=1))
+
+
+def _is_nameless(heading: Heading) -> bool:
+    """No heading, or one that R or pandas made up."""
+    return not heading.is_chosen and heading.text.rstrip("0123456789") in ("", "V", "X")
+
+
+def _is_variance(mean: Doubles, other: Doubles) -> bool:
+    """A variance follows its mean, and rises faster."""
+    is_deep = mean * other > 4
+    if is_deep.sum() < 2 * _FEWEST_ROWS or other[mean == 0].any():
+        return False
+    (of_mean, shared), (_, of_other) = np.cov(np.log([mean[is_deep], other[is_deep]]))
+    follows = shared > 0.75 * np.sqrt(of_mean * of_other) and np.median(other[is_deep] / mean[is_deep]) > 0.7
+    return bool(follows and of_other > 1.3 * of_mean)

@@ -54,11 +54,10 @@ def agreement(genome: Genome, labels: list, hits: dict) -> Counter:
     return counts
 
 
-def judge(contigs: list[bytes]) -> tuple[float, float]:
-    quality = metabat_rs.estimate_quality(
+def judge(contigs: list[bytes]) -> metabat_rs.Quality:
+    return metabat_rs.estimate_quality(
         metabat_rs.read_assembly(contigs, markers=True, threads=1), [0] * len(contigs)
     )
-    return quality.completeness[0], quality.contamination[0]
 
 
 def with_indels(contig: bytes, random: np.random.Generator) -> bytes:
@@ -86,7 +85,7 @@ def try_genome(genome: Genome, labels: list, others: list[Genome]) -> dict:
     return {
         "genome": genome,
         "counts": agreement(genome, labels, metabat_rs.find_markers(whole)),
-        "whole": (quality.completeness[0], quality.contamination[0]),
+        "whole": quality,
         "in 2 kb pieces": judge(cut_up(genome, 2000)),
         "with an indel a kb": judge([with_indels(contig, random) for contig in contigs]),
         "domain": quality.domain[0] == genome.domain,
@@ -118,10 +117,10 @@ def summary(results: list[dict]) -> dict[str, object]:
         "Right domain, %": 100 * np.mean([result["domain"] for result in results]),
     }
     for form in ("whole", "in 2 kb pieces", "with an indel a kb"):
-        complete, contaminated = np.array([result[form] for result in results]).T
-        row[f"Near-complete, {form}, %"] = 100 * np.mean((complete >= 90) & (contaminated <= 5))
+        quality = metabat_rs.Quality(*map(np.concatenate, zip(*(r[form] for r in results), strict=True)))
+        row[f"Near-complete, {form}, %"] = 100 * np.mean(quality.grade == "near_complete")
         row[f"Mean completeness / contamination, {form}"] = (
-            f"{complete.mean():.1f} / {contaminated.mean():.1f}"
+            f"{quality.completeness.mean():.1f} / {quality.contamination.mean():.1f}"
         )
     row["Half a genome: mean error, points"] = abs(
         np.array([result["half"] for result in results]) - 50

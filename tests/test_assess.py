@@ -92,7 +92,8 @@ def test_estimates_are_weighted_counts():
     quality = metabat_rs.estimate_quality(assembly, labels.ravel())
     copies = np.array([(labels == label).sum(axis=0) for label in range(3)])
     assert quality.completeness == pytest.approx(100 * (copies > 0) @ weights, abs=0.011)
-    assert quality.contamination == pytest.approx(100 * np.maximum(copies - 1, 0) @ repeats, abs=0.011)
+    # These copies are identical, which makes each count a little less.
+    assert quality.contamination == pytest.approx(100 * np.maximum(copies - 1, 0) @ repeats, rel=0.05)
     assert list(quality.domain) == ["Bacteria", "unknown", "Bacteria"]
     assert len(metabat_rs.estimate_quality(assembly, [-1] * len(assembly)).completeness) == 0
 
@@ -115,6 +116,54 @@ def test_grades_at_their_limits(completeness, contamination, domain, grade):
     quality = metabat_rs.Quality(*(np.array([value]) for value in (completeness, contamination, domain)))
     assert quality.grade.tolist() == [grade]
     assert len(quality) == 3
+
+
+def mutated(protein, share, seed):
+    chance = random.Random(seed)
+    return "".join(chance.choice(protein) if chance.random() < share else letter for letter in protein)
+
+
+def proteins():
+    return dict(zip((f.name for f in metabat_rs.marker_families()), _core.marker_proteins(), strict=True))
+
+
+def judged(tmp_path, contigs):
+    (tmp_path / "bin.fa").write_text(fasta(contigs))
+    (row,) = metabat_rs.assess(tmp_path / "bin.fa")
+    return row
+
+
+def test_a_eukaryote_gets_no_prokaryotic_grade(tmp_path, bacterium, archaeon):
+    # Archaeal genes from the ancestor and bacterial ones from the mitochondrion, all of them distant.
+    numbers = ("037", "046", "049", "054", "055", "070", "079", "080", "086", "099")
+    names = [
+        *(f"archaeal_{n}" for n in numbers),
+        "TIGR00019",
+        "TIGR00092",
+        "TIGR00396",
+        "TIGR01393",
+        "TIGR02729",
+    ]
+    genes = [noise(100) + gene(mutated(proteins()[name], 0.36, name)) + noise(100) for name in names]
+    spacers = [noise(100_000)] * 30
+    row = judged(tmp_path, genes + spacers)
+    assert (row.domain, row.grade, row.completeness, row.contamination) == ("Eukaryota", "eukaryote", 0, 0)
+    assert judged(tmp_path, bacterium + archaeon + spacers * 5).grade == "mixed"
+    assert judged(tmp_path, spacers).grade == "no_markers"
+
+
+def test_a_cpr_genome_is_judged_by_what_its_kind_has(tmp_path):
+    contigs = genome("bacterial_weight")
+    lost = {f"TIGR0{n:04}" for n in (43, 62, 64, 82, 152, 158, 436, 959, 1031, 3263)}
+    kept = [letters for name, (letters, _) in contigs.items() if name not in lost]
+    assert judged(tmp_path, kept).completeness == 100
+    assert judged(tmp_path, [letters for letters, _ in contigs.values()][10:]).completeness < 95
+
+
+def test_a_duplicated_stretch_is_no_second_genome(tmp_path, bacterium):
+    assert judged(tmp_path, ["".join(bacterium + bacterium[::9])]).grade == "near_complete"
+    relative = [gene(mutated(proteins()[name], 0.08, name)) for name in genome("bacterial_weight")]
+    assert judged(tmp_path, bacterium + relative[::9]).contamination > 8
 
 
 def test_estimates_refuse_what_does_not_fit():

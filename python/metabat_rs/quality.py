@@ -13,7 +13,6 @@ from metabat_rs.duplicates import hits_counted_once
 from metabat_rs.errors import ParameterError
 
 GRADES = ("near_complete", "medium", "partial", "mixed", "no_markers", "eukaryote")
-_DOMAINS = {0: "Bacteria", 1: "Archaea", 2: "Eukaryota", None: "unknown"}
 
 
 class MarkerFamily(NamedTuple):
@@ -104,6 +103,8 @@ def _hits(assembly: Assembly) -> NDArray[Any]:
 
 def quality_of_bins(assembly: Assembly, labels: Counts, bins: int) -> Quality:
     hits = hits_counted_once(assembly, _hits(assembly), labels)
-    rows = _core.marker_quality(hits, labels[hits["contig"]], bins)
+    binned = labels >= 0
+    sizes = np.bincount(labels[binned], assembly.lengths[binned], bins).astype(np.int64)
+    rows = _core.marker_quality(hits, labels[hits["contig"]], sizes)
     completeness, contamination = np.array([row[:2] for row in rows]).reshape(bins, 2).T.round(2)
-    return Quality(completeness, contamination, np.array([_DOMAINS[row[2]] for row in rows], np.str_))
+    return Quality(completeness, contamination, np.array([row[2] for row in rows], np.str_))

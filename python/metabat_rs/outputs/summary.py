@@ -88,7 +88,8 @@ def describe(binning: "Binning") -> str:
         f" ({found['binned_bases'] / found['bases']:.1%}),"
         f" in {found['binned_contigs']:,} of {plural(found['contigs'], 'contig')}",
     ]
-    if len(oversized := binning.bins["bin"][binning.bins["oversized"]]):
+    bins = binning.bins
+    if len(oversized := bins["bin"][bins["oversized"] & (bins["grade"] != "eukaryote")]):
         shown = ", ".join(oversized[:3]) + (f" and {len(oversized) - 3:,} more" if len(oversized) > 3 else "")
         lines.append(f"Implausibly large, so eukaryotic or mixed: {shown}")
     return "\n".join(lines)

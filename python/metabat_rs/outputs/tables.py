@@ -35,7 +35,9 @@ class Tables:
         assembly, sizes = self._assembly, self._sum_by_bin(self._assembly.lengths)[:-1]
         contigs = self._sum_by_bin(None)[:-1]
         quality = self._quality()
-        largest = np.where(quality.domain == "Archaea", LARGEST_ARCHAEON, LARGEST_BACTERIUM)
+        largest = np.where(
+            np.isin(quality.domain, ("Archaea", "Eukaryota")), LARGEST_ARCHAEON, LARGEST_BACTERIUM
+        )
         return Table(
             bin=_texts(self._bin_names),
             size=sizes,

@@ -18,6 +18,7 @@ pub mod medoid;
 pub mod memory;
 pub mod names;
 pub mod pooled;
+pub mod quality;
 pub mod random;
 pub mod simd;
 pub mod simulate;

@@ -1,7 +1,8 @@
 //! Marker hits as NumPy records, and the quality of bins from them.
 
 use metabat_core::io::bases;
-use metabat_core::markers::{self, Hit, Model, Part, Scanner};
+use metabat_core::markers::{self, Domain, Hit, Model, Scanner};
+use metabat_core::quality::{self, Frequencies, Quality};
 use numpy::PyReadonlyArray1;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -70,23 +71,35 @@ fn marker_proteins() -> PyResult<Vec<String>> {
     Ok((0..model.families.len()).map(|family| model.consensus(family)).collect())
 }
 
-/// Completeness, contamination and the domain's number for each bin, given each hit's bin.
+/// Completeness, contamination and domain for each bin, given each hit's bin and each bin's bases.
+/// For fitting, `frequencies` is a trial table to use in place of the built-in one.
 #[pyfunction]
+#[pyo3(signature = (hits, labels, sizes, frequencies=None))]
 fn marker_quality(
     hits: &Bound<PyAny>,
     labels: PyReadonlyArray1<i64>,
-    bins: usize,
-) -> PyResult<Vec<(f32, f32, Option<u8>)>> {
-    let labelled = labels.as_slice()?.iter().zip(hits_from_python(hits)?);
-    let binned = labelled.filter(|(label, _)| (0..bins as i64).contains(label));
-    let all = markers::qualities(
-        binned.map(|(&label, (_, hit))| (label as usize, Part::from(&hit))).collect(),
-        bins,
-    );
-    Ok(all
-        .iter()
-        .map(|one| (one.completeness, one.contamination, one.domain.map(|domain| domain as u8)))
-        .collect())
+    sizes: PyReadonlyArray1<i64>,
+    frequencies: Option<&str>,
+) -> PyResult<Vec<(f32, f32, &'static str)>> {
+    let sizes = sizes.as_slice()?;
+    let mut bins = vec![Vec::new(); sizes.len()];
+    for (&label, hit) in labels.as_slice()?.iter().zip(hits_from_python(hits)?) {
+        if let Some(bin) = usize::try_from(label).ok().and_then(|label| bins.get_mut(label)) {
+            bin.push(hit);
+        }
+    }
+    let parse =
+        |table| Frequencies::parse(table).ok_or_else(|| PyValueError::new_err("not a frequency table"));
+    let trial = frequencies.map(parse).transpose()?;
+    let frequencies = trial.as_ref().unwrap_or_else(|| Frequencies::built_in());
+    let row = |(hits, &bases): (&Vec<_>, &i64)| match quality::estimate(hits, bases as u64, frequencies) {
+        Quality::NoMarkers => (0.0, 0.0, "unknown"),
+        Quality::Eukaryote => (0.0, 0.0, "Eukaryota"),
+        Quality::Prokaryote { domain, completeness, contamination } => {
+            (completeness, contamination, if domain == Domain::Archaea { "Archaea" } else { "Bacteria" })
+        }
+    };
+    Ok(bins.iter().zip(sizes).map(row).collect())
 }
 
 /// A match's profile, share of the expected score, lead over the paralogues, and aligned row.

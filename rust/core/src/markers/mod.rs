@@ -1,20 +1,19 @@
 //! Single-copy marker genes, found in the six frames with no gene caller.
 //!
-//! A [`Scanner`] gives each contig's [`Hit`]s. To judge a set of contigs, turn each hit into a
-//! [`Part`] once, and add parts to a [`Tally`].
+//! A [`Scanner`] gives each contig's [`Hit`]s, from which [`crate::quality`] judges a bin.
 
 mod align;
 mod frames;
 mod model;
-mod quality;
+mod part;
 mod scanner;
 mod seeds;
 #[cfg(test)]
 mod tests;
 
 pub use frames::GENETIC_CODE;
-pub use model::{Family, MAX_FAMILIES, MODEL_FILE, Model, load, model};
-pub use quality::{Domain, Part, Quality, Tally, qualities};
+pub use model::{Domain, Family, MAX_FAMILIES, MODEL_FILE, Model, load, model};
+pub use part::SECTIONS;
 pub use scanner::{Candidate, Scanner};
 
 /// One gene, or part of one, on a contig.
@@ -39,5 +38,18 @@ pub struct Hit {
 impl Hit {
     pub fn is_cut(&self) -> bool {
         self.cut_start || self.cut_end
+    }
+
+    /// The score over that of a typical member on the same columns. It is low for distant genes.
+    pub fn strength(&self) -> f32 {
+        let is_own = |profile: &&model::Profile| {
+            profile.family == self.family && profile.length == usize::from(self.profile_length)
+        };
+        let expected = model().profiles.iter().find(is_own).and_then(|profile| {
+            let before = |column: u16| profile.expected.get(usize::from(column));
+            Some(before(self.profile_end)? - before(self.profile_start)?)
+        });
+        // The profile's scores are in half bits.
+        expected.map_or(1.0, |expected| 2.0 * self.bits / expected.max(1.0))
     }
 }

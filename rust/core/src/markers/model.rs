@@ -45,6 +45,12 @@ pub fn model() -> &'static Model {
     load().expect("the model was loaded before")
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Domain {
+    Bacteria = 0,
+    Archaea = 1,
+}
+
 pub struct Model {
     pub families: Vec<Family>,
     pub(super) profiles: Vec<Profile>,
@@ -53,7 +59,7 @@ pub struct Model {
 
 pub struct Family {
     pub name: String,
-    /// The family's share of a whole genome, indexed by [`super::Domain`]. It is 0 where the family
+    /// The family's share of a whole genome, indexed by [`Domain`]. It is 0 where the family
     /// is not reliably single-copy, and small for neighbours in an operon, which come and go together.
     pub weights: [f32; 2],
     /// What a second copy adds to contamination. It is small where pure genomes sometimes have two.

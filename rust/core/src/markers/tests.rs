@@ -3,6 +3,7 @@
 use super::frames::GENETIC_CODE;
 use super::model::Profile;
 use super::*;
+use crate::quality::{Frequencies, Quality, estimate};
 use crate::random::Random;
 
 fn noise(random: &mut Random, length: usize) -> Vec<u8> {
@@ -40,7 +41,7 @@ fn families(codes: &[u8]) -> Vec<u16> {
 }
 
 fn quality(hits: &[Hit]) -> Quality {
-    hits.iter().map(Part::from).collect::<Tally>().quality()
+    estimate(&(0..).zip(hits.iter().copied()).collect::<Vec<_>>(), 0, Frequencies::built_in())
 }
 
 fn long_profiles() -> impl Iterator<Item = &'static Profile> {
@@ -106,6 +107,11 @@ fn a_gene_on_two_overlapping_contigs_counts_once() {
         let cuts: Vec<_> = parts.iter().map(|hit| (hit.family, hit.cut_start, hit.cut_end)).collect();
         assert_eq!(cuts, [(profile.family, false, true), (profile.family, true, false)]);
         assert_eq!(quality(&parts), quality(&scan(&contig)));
+        for cut in (1200..contig.len() - 900).step_by(150) {
+            let parts = [scan(&contig[..cut + 70]), scan(&contig[cut - 71..])].concat();
+            let middles = parts.iter().filter(|hit| hit.has_middle()).count();
+            assert!(middles == 1 || (middles == 0 && cut.abs_diff(middle) < 150), "{parts:?}");
+        }
     }
 }
 
@@ -172,19 +178,13 @@ fn noise_repeats_and_tiny_contigs_have_no_hits() {
 }
 
 #[test]
-fn quality_counts_copies_and_the_other_domain() {
+fn consensus_genes_are_strong_and_make_a_whole_genome() {
     let random = &mut Random::new(9);
-    let [bacterium, archaeon] =
-        [Domain::Bacteria, Domain::Archaea].map(|domain| scan(&genome(domain, random)));
-    for (hits, domain) in [(&bacterium, Domain::Bacteria), (&archaeon, Domain::Archaea)] {
-        let (one, three) = (quality(hits), quality(&hits.repeat(3)));
-        assert_eq!((one.completeness.round(), one.contamination, one.domain), (100.0, 0.0, Some(domain)));
-        assert_eq!((three.completeness.round(), three.contamination.round()), (100.0, 200.0));
+    for domain in [Domain::Bacteria, Domain::Archaea] {
+        let hits = scan(&genome(domain, random));
+        assert!(hits.iter().all(|hit| (1.0..2.5).contains(&hit.strength())));
+        assert_eq!(quality(&hits), Quality::Prokaryote { domain, completeness: 100.0, contamination: 0.0 });
     }
-    let merged: Tally = bacterium.iter().chain(&archaeon).map(Part::from).collect();
-    assert_eq!(merged.quality(), quality(&[archaeon, bacterium].concat()));
-    assert!((75.0..125.0).contains(&merged.quality().contamination), "{:?}", merged.quality());
-    assert_eq!(quality(&[]), Quality::default());
 }
 
 #[test]

@@ -4,12 +4,16 @@ import csv
 import gzip
 import json
 import shutil
+import socket
 import sys
+import threading
 
 import pytest
 
 import metabat_rs
+from alignment_files import Read, write
 from metabat_rs import DepthRules, InputError, Reads
+from metabat_rs.cohort import machine, running
 from metabat_rs.cohort.plan import Plan, Settings
 from metabat_rs.cohort.sheet import read_sheet
 
@@ -79,6 +83,87 @@ def test_alignments_are_matched_to_assemblies_by_their_headers(folder, community
     assert list(group.members[0].alignments.values()) == community.bams[:1]
     with pytest.raises(InputError, match=r"line 2: no alignments against .*a\.fa"):
         read_sheet(sheet(folder, rows + "y\ta.fa\ts2.fq.gz\n"))
+
+
+@pytest.mark.parametrize("suffix", ["bam", "sam", "cram"])
+def test_names_with_spaces_in_a_header(tmp_path, suffix):
+    (tmp_path / "a.fa").write_text(f">k1 flag=1\n{'A' * 500}\n")
+    options = {"format_options": [b"no_ref=1"]} if suffix == "cram" else {}
+    path = write(tmp_path / f"x.{suffix}", {"k1 flag=1": 500}, [Read("k1 flag=1", 5)], **options)
+    [group] = read_sheet(sheet(tmp_path, f"sample\tassembly\tbam\nx\ta.fa\t{path.name}\n"))
+    assert list(group.members[0].alignments.values()) == [path]
+
+
+def test_an_htsget_ticket_is_not_followed(tmp_path):
+    (tmp_path / "a.fa").write_text(">a\nACGT\n")
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        urls = [{"url": f"http://127.0.0.1:{server.getsockname()[1]}/x"}]
+        (tmp_path / "x.bam").write_text(json.dumps({"htsget": {"format": "BAM", "urls": urls}}))
+        with pytest.raises(InputError, match=r"line 2: .*htsget ticket"):
+            read_sheet(sheet(tmp_path, "sample\tassembly\tbam\nx\ta.fa\tx.bam\n"))
+        server.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            server.accept()
+
+
+@pytest.mark.parametrize(
+    ("cgroups", "limits"),
+    [
+        ("0::/job/step", {"job/memory.max": 300e6, "job/step/memory.max": "max"}),
+        ("0::/", {"memory.max": 300e6}),
+        ("5:cpu:/x\n4:memory:/docker/a:b\n0::/", {"memory/memory.limit_in_bytes": 300e6}),
+        ("4:memory:/job", {"memory/memory.limit_in_bytes": 2**63, "memory/job/memory.limit_in_bytes": 300e6}),
+    ],
+)
+def test_the_cgroup_s_memory_limit(tmp_path, cgroups, limits):
+    files = {
+        f"sys/fs/cgroup/{name}": limit if limit == "max" else int(limit) for name, limit in limits.items()
+    }
+    assert machine.memory_mb(tmp_path) > 300
+    for name, content in (files | {"proc/self/cgroup": cgroups}).items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(f"{content}\n")
+    assert machine.memory_mb(tmp_path) == 300
+
+
+def test_local_jobs_are_planned_within_the_limit(folder, monkeypatch):
+    seen = []
+    monkeypatch.setattr(running, "memory_mb", lambda: 504)
+    monkeypatch.setattr(running, "_run_snakemake", lambda *given: seen.extend(given) or 0)
+    rows = "x\ta.fa\ts1.fq.gz\ny\tb.fa\ts2.fq.gz\nz\tc.fa\ts3.fq.gz\n"
+    metabat_rs.bin_cohort(sheet(folder, HEADER + rows), folder / "out")
+    plan, arguments = seen
+    assert max(task["mem_mb"] for name, task in plan.pending.items() if name.startswith("depth.")) <= 504
+    assert "--resources=mem_mb=504" in arguments
+
+
+def test_files_may_appear_late(tmp_path):
+    threading.Timer(0.2, (tmp_path / "late").touch).start()
+    machine.wait_for([tmp_path / "late"])
+    assert (tmp_path / "late").exists()
+    for settings, is_ours in ("jobs: 2", True), ("latency-wait: 300", False):
+        (tmp_path / "config.yaml").write_text(settings)
+        assert ("--latency-wait=90" in running._placement(tmp_path, None, tmp_path, None, None)) == is_ours
+
+
+def test_a_sample_that_kept_few_reads_is_not_ok(cli, folder):
+    (folder / "poor.fq").write_text(f"@r\n{'AC' * 50}\n+\n{'I' * 100}\n" * 999 + "@own\n")
+    with (folder / "poor.fq").open("a") as file:
+        file.write(f"{''.join((folder / 'c.fa').read_text().split()[1:9])[:100]}\n+\n{'I' * 100}\n")
+    command = ["cohort", sheet(folder, HEADER + "x\tc.fa\ts1.fq.gz\npoor\t\tpoor.fq\n"), "-o", folder / "out"]
+    warning = "poor: only 0.1% of the reads match the assembly"
+    assert warning in "".join(cli(*command).stderr.splitlines()[-4:])
+    [row] = table(folder / "out/assemblies.tsv")
+    assert row["status"] == "few_reads" and warning in row["warnings"]
+    for name in "run.json", "report.html":
+        assert warning in (folder / "out/assemblies/x" / name).read_text()
+
+    # As version 0.1.0 wrote it.
+    record = json.loads((path := folder / "out/assemblies/x/run.json").read_text())
+    del record["warnings"]
+    path.write_text(json.dumps(record))
+    assert "poor: only 1 of 1,000 reads were kept" in cli(*command).stderr
+    assert table(folder / "out/assemblies.tsv")[0]["status"] == "few_reads"
 
 
 @pytest.mark.parametrize(("memory_gb", "passes"), [(8, 1), (0.504, 2)])

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from alignment_files import Read, bgzf, random_reads, slow_depths, write
-from metabat_rs import DepthRules, ParameterError, read_assembly, read_coverage
+from metabat_rs import DepthRules, InputError, ParameterError, read_assembly, read_coverage
 
 CONTIGS = {"a": 3000, "b": 151, "c": 152, "d": 900, "tiny": 1, "e": 40_000, "f": 200_000, "g": 150}
 ONE = {"a": 1150}
@@ -87,6 +87,18 @@ def test_sam_however_it_is_saved(bam, reads, tmp_path):
     assert_same(piped(tmp_path / "x.sam"), read_coverage(bam))
 
 
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_bam_without_blocks(bam, tmp_path, pack):
+    content = pack(gzip.decompress(bam.read_bytes()))
+    (path := tmp_path / "x.bam").write_bytes(content)
+    assert_same(read_coverage(path, threads=2), read_coverage(bam))
+    assert_same(piped(path), read_coverage(bam))
+    for cut in 5, 5000:
+        path.write_bytes(content[:-cut])
+        with pytest.raises(InputError, match="truncated"):
+            read_coverage(path)
+
+
 def test_standard_input_takes_alignments_or_a_table(cli, tmp_path):
     sam = write(tmp_path / "x.sam", ONE, [Read("a", 500)])
     table = cli("depth", "-", "-o", "-", input=sam.read_text()).stdout
@@ -132,7 +144,12 @@ def test_each_sample_is_computed_alone_and_joined_by_name(bam, reads, tmp_path):
     alone = [read_coverage(path) for path in (bam, other)]
     alone[1].write(tmp_path / "t.tsv")
     both = read_coverage([bam, other, tmp_path / "t.tsv", bam])
-    assert [sample.name for sample in both.samples] == ["sorted.bam", "other.bam", "other.bam", "sorted.bam"]
+    assert [sample.name for sample in both.samples] == [
+        "sorted.bam",
+        "other.bam",
+        "t_other.bam",
+        "sorted.bam_2",
+    ]
     assert np.array_equal(both.mean[:, :2], np.hstack([alone[0].mean, alone[1].mean[::-1]]))
     np.testing.assert_allclose(both.mean[:, 2:], both.mean[:, 1::-1], rtol=1e-5)
 

@@ -18,7 +18,7 @@ import pysam
 import pytest
 
 from alignment_files import END_MARKER_BYTES, Read, bgzf, random_reads, write
-from metabat_rs import InputError, read_assembly, read_coverage
+from metabat_rs import InputError, Reads, read_assembly, read_coverage
 
 CONTIGS = {"a": 1000, "b": 2000}
 HEADER = b"BAM\1" + struct.pack("<iii2si", 0, 1, 2, b"a", 1000)
@@ -115,6 +115,27 @@ def test_bad_sam(refusal, tmp_path):
     assert "contig c, which is not in the header" in refusal(text.replace(b"\tb\t", b"\tc\t"))
     assert "truncated" in refusal(bgzf(text)[:-END_MARKER_BYTES])
     assert "no contigs (@SQ lines)" in refusal(text[text.index(b"r0") :])
+
+
+def test_well_known_mistakes_are_named(refusal, tmp_path):
+    sam = write(tmp_path / "x.sam", CONTIGS, [Read("a", 5), Read("b", 5)]).read_bytes()
+    paf = b"r1\t150\t0\t150\t+\ta\t1000\t5\t155\t150\t150\t60\ttp:A:P\n"
+    log = b"[M::mm_idx_gen::0.003*1.2] collected minimizers\n"
+    for content, cause in [
+        (paf, "run minimap2 with -a"),
+        (gzip.compress(paf), "run minimap2 with -a"),
+        (b"r1\t+\ta\t5\tACGT\tIIII\t0\t\n", "run bowtie with -S"),
+        (log + sam, "mapper's log"),
+        (sam + log, "line 6: the mapper's log is mixed"),
+        (sam + sam, "line 6: a second header; join"),
+        (b"@PG\tID:minimap2\n" + sam[sam.index(b"r0") :], "--split-prefix"),
+        (sam.replace(b"SN:b", b"SN:a"), "the contig name a is used twice"),
+        (b"BAI\1\2\0\0\0", "is the index"),
+    ]:
+        assert cause in refusal(content)
+    assert "mapper's log" in refusal(sam + log, piped=True)
+    with pytest.raises(InputError, match="give alignments without --reads"):
+        read_coverage(Reads(tmp_path / "x.sam"), read_assembly(["ACGT"]))
 
 
 def test_bad_cram(refusal, tmp_path):

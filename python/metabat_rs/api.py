@@ -7,6 +7,7 @@ from metabat_rs.binning import Binning, bin_contigs
 from metabat_rs.cohort.running import CohortResult, bin_cohort
 from metabat_rs.compat.shims import write_shims
 from metabat_rs.coverage import Coverage
+from metabat_rs.coverage.names import SampleFile
 from metabat_rs.coverage.reading import read_coverage
 from metabat_rs.coverage.reads import Reads, place_reads
 from metabat_rs.coverage.rules import DepthRules
@@ -53,6 +54,7 @@ __all__ = [
     "Quality",
     "Reads",
     "Reason",
+    "SampleFile",
     "Staging",
     "Table",
     "TdpModel",

@@ -1,14 +1,17 @@
 """The thread budget and the progress display of one long call into the core."""
 
+import os
 import resource
 import sys
 import time
+from contextlib import suppress
 from typing import Self
 
 from metabat_rs import _core
 from metabat_rs.errors import ParameterError
 
 MAX_THREADS = 1024
+_RESERVED_DESCRIPTORS = 8
 _BAR_AFTER_SECONDS = 0.5
 _LINE_EVERY_SECONDS = 5.0
 _BAR_WIDTH = 24
@@ -26,11 +29,22 @@ def peak_memory_mb() -> float:
     return peak / (1e6 if sys.platform == "darwin" else 1e3)
 
 
+def spare_descriptors() -> int:
+    """How many more files may be open at once."""
+    limit = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
+    if limit == resource.RLIM_INFINITY:
+        return 1 << 20
+    with suppress(OSError):
+        limit -= len(os.listdir("/dev/fd"))  # noqa: PTH208
+    return max(0, limit - _RESERVED_DESCRIPTORS)
+
+
 def thread_count(threads: int | None) -> int:
     """None and 0 mean every core that the CPU affinity and the cgroup allow."""
     if threads is not None and not 0 <= threads <= MAX_THREADS:
         raise ParameterError(f"threads must be from 0 (all) to {MAX_THREADS}, not {threads}")
-    return threads or _core.available_threads()
+    # Each thread may hold a file open, and another that it has put aside to help a neighbour.
+    return min(threads or _core.available_threads(), max(1, spare_descriptors() // 2))
 
 
 class Job:

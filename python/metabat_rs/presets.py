@@ -62,10 +62,14 @@ MIN_IDENTITY = 97.0
 LONG_READ_BASES = 350
 """Longer than any unmerged Illumina read."""
 LONG_READ_FLOOR = 85.0
-"""The identity asked of a long read that has no base qualities."""
+"""The identity asked of a long read that has no base qualities, where its sample gives no floor."""
+FEWEST_LONG_READS = 10
+"""Fewer do not show which identity is usual in a sample."""
 EDGE_TRIM = 75
 
 # Cohorts
 COHORT_MEMORY_GB = 8.0
 COHORT_JOB_THREADS = 4
 COHORT_JOBS = 100
+COHORT_FILE_DELAY_SECONDS = 90
+"""NFS caches what it knows of a folder for up to 60 seconds."""

@@ -13,7 +13,12 @@ from metabat_rs.warning_log import collecting, recap
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("contigs", metavar="CONTIGS", help="the assembly, as FASTA")
-    parser.add_argument("coverage", metavar="COVERAGE", nargs="*", help="alignment files and depth tables")
+    parser.add_argument(
+        "coverage",
+        metavar="COVERAGE",
+        nargs="*",
+        help="alignment files and depth tables; NAME=FILE names the sample",
+    )
     parser.add_argument("-o", "--out", required=True, metavar="OUT", help="the folder for the results")
     options.add_reads(parser)
     options.add_columns(parser)
@@ -42,7 +47,10 @@ def run(args: Namespace) -> None:
 
     started, cpu_before = time.monotonic(), time.process_time()
     reads = options.reads(args)
-    inputs = [*args.coverage, *(file for sample in reads for file in sample.files)]
+    inputs = [
+        *map(metabat_rs.SampleFile.parse, args.coverage),
+        *(file for sample in reads for file in sample.files),
+    ]
     metabat_rs.check_output(args.out, args.contigs, inputs, name=args.name)
     binning = metabat_rs.bin_contigs(
         args.contigs,

@@ -7,6 +7,7 @@ from pathlib import Path
 import metabat_rs
 from metabat_rs import presets
 from metabat_rs.cli import options
+from metabat_rs.warning_log import recap
 
 _SHOWN_FAILURES = 20
 
@@ -67,6 +68,8 @@ def run(args: Namespace) -> None:
         rules=options.depth_rules(args),
         **options.method(args),
     )
+    for line in recap(result.warnings):
+        print(line, file=sys.stderr)
     for job, cause in list(result.failures.items())[:_SHOWN_FAILURES]:
         print(f"{job}: {cause}", file=sys.stderr)
     if result.failures:
@@ -76,4 +79,9 @@ def run(args: Namespace) -> None:
         )
     if not result.unfinished:
         table = Path(args.out, "bins.tsv")
-        print(f"{result.bins:,} bins from {len(result.folders):,} assemblies; see {table}", file=sys.stderr)
+        found = f"{result.bins:,} bins from {len(result.folders):,} assemblies; see {table}"
+        print(
+            found
+            + f", and the warnings above and in {table.with_name('assemblies.tsv')}" * bool(result.warnings),
+            file=sys.stderr,
+        )

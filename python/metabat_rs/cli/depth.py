@@ -13,7 +13,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "files",
         metavar="FILE",
         nargs="*",
-        help="BAM, SAM or CRAM files and depth tables; - is standard input",
+        help="BAM, SAM or CRAM files and depth tables; - is standard input; NAME=FILE names the sample",
     )
     parser.add_argument("-o", "--out", required=True, metavar="TSV", help="the table; - is standard output")
     options.add_reads(parser)
@@ -31,7 +31,7 @@ def run(args: Namespace) -> None:
     if not (args.files or reads):
         raise metabat_rs.ParameterError("give alignment files, depth tables or --reads")
     inputs = [
-        *args.files,
+        *map(metabat_rs.SampleFile.parse, args.files),
         *(file for sample in reads for file in sample.files),
         *filter(None, [args.contigs]),
     ]

@@ -66,7 +66,7 @@ def add_depth_rules(parser: ArgumentParser) -> None:
         "--min-identity",
         type=float,
         metavar="PERCENT",
-        help=f"for every read (default: {presets.MIN_IDENTITY:g}, less a long read's expected errors)",
+        help=f"for every read (default: {presets.MIN_IDENTITY:g}, less the usual errors of long reads)",
     )
     group.add_argument("--whole-read", action="store_true", help="count clipped bases against identity")
     group.add_argument("--min-mapq", type=int, default=0, metavar="N", help="default: %(default)s")

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from metabat_rs import _core
 from metabat_rs.assembly import read_assembly
+from metabat_rs.coverage.alignments import read_header
 from metabat_rs.errors import InputError
 from metabat_rs.sources import Source
 
@@ -100,10 +101,7 @@ def _match(paths: list[Path], contigs: dict[Path, dict[str, int]]) -> dict[Path,
 
 
 def _header(path: Path) -> dict[str, int]:
-    import pysam
-
     try:
-        with pysam.AlignmentFile(str(path), check_sq=False) as file:
-            return dict(zip(file.references, file.lengths, strict=True))
-    except (OSError, ValueError) as error:
-        raise Problem(f"{path}: is not a whole BAM, SAM or CRAM file ({error})") from None
+        return read_header(path)
+    except InputError as error:
+        raise Problem(str(error)) from None

@@ -8,7 +8,8 @@ import subprocess
 import sys
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -17,22 +18,28 @@ import numpy as np
 
 from metabat_rs import presets
 from metabat_rs.binning import bin_contigs
+from metabat_rs.cohort.machine import memory_mb, wait_for
 from metabat_rs.cohort.plan import Plan, Settings
 from metabat_rs.cohort.sheet import Group, read_sheet
-from metabat_rs.cohort.tasks import done_file, log_file
+from metabat_rs.cohort.tasks import done_file, log_file, stored_warnings
+from metabat_rs.coverage import Sample
+from metabat_rs.coverage.read_fates import kept_few_reads
 from metabat_rs.coverage.reads import require_placeable
 from metabat_rs.coverage.rules import DepthRules
 from metabat_rs.errors import MetabatError, OutputError, ParameterError
 from metabat_rs.jobs import thread_count
+from metabat_rs.outputs.folder import RECORD, read_record
 from metabat_rs.outputs.staging import Staging, locked
 from metabat_rs.outputs.table import write_tsv
 from metabat_rs.sources import StrPath
+from metabat_rs.warning_log import carry, collecting
 
 log = logging.getLogger(__name__)
 
 _SNAKEFILE = Path(__file__).absolute().with_name("Snakefile")
 _OURS = ("work", "assemblies", "bins.tsv", "assemblies.tsv")
 _MARK = Path("work", ".metabat-rs-cohort")
+_WARNINGS_IN_A_CELL = 20
 
 
 @dataclass(frozen=True)
@@ -44,6 +51,8 @@ class CohortResult:
     failures: dict[str, str]
     """Why, for each job that failed."""
     bins: int
+    warnings: tuple[str, ...] = ()
+    """Those of the sheet, and of every assembly's jobs, in this run or an earlier one."""
 
 
 def bin_cohort(
@@ -76,20 +85,24 @@ def bin_cohort(
     if not (memory_gb > 0 and job_threads > 0 and (jobs is None or jobs > 0)):
         raise ParameterError("the memory budget, the threads of a job and the number of jobs must be above 0")
     folder, rules = Path(os.path.realpath(out)), rules or DepthRules()
+    profile = profile or os.environ.get("SNAKEMAKE_PROFILE")
+    if executor in (None, "local") and not profile:
+        memory_gb = min(memory_gb, memory_mb() / 1e3)
     placement = _placement(folder, executor, profile, thread_count(threads) if threads else None, jobs)
     options = {"method": method, "preset": preset, "min_contig": min_contig, "min_bin_size": min_bin_size}
     _rehearse(options)
-    groups = read_sheet(sheet, threads)
-    if any(member.reads for group in groups for member in group.members):
-        require_placeable(rules)
-    with ExitStack() as held:
+    with collecting() as warnings, ExitStack() as held:
+        groups = read_sheet(sheet, threads)
+        if any(member.reads for group in groups for member in group.members):
+            require_placeable(rules)
         _claim(folder, held)
         plan = Plan(folder, Settings(rules, options, memory_gb, job_threads))
         for group in groups:
             plan.add(group)
         _announce(plan, groups)
         status = _run_snakemake(plan, [*placement, *snakemake]) if plan.pending else 0
-        return _conclude(plan, groups, status)
+        result = _conclude(plan, groups, status)
+    return replace(result, warnings=tuple(warnings))
 
 
 def _rehearse(options: dict[str, Any]) -> None:
@@ -106,7 +119,6 @@ def _placement(
     out: Path, executor: str | None, profile: StrPath | None, cores: int | None, jobs: int | None
 ) -> list[str]:
     """Snakemake's arguments for where jobs run. What the user leaves unsaid is a profile's to say."""
-    profile = profile or os.environ.get("SNAKEMAKE_PROFILE")
     is_local = executor in (None, "local")
     settings: dict[str, object] = {"executor": executor, "cores": cores, "jobs": jobs}
     if (profile or not is_local) and (unsafe := re.search(r"[$`\"'\\{}\n]", str(out))):
@@ -116,11 +128,17 @@ def _placement(
     if profile:
         settings["profile"] = Path(profile).absolute() if Path(profile).exists() else profile
     elif is_local:
-        memory_mb = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") // 10**6
-        settings |= {"cores": thread_count(cores), "resources": f"mem_mb={memory_mb}"}
+        settings |= {"cores": thread_count(cores), "resources": f"mem_mb={memory_mb()}"}
     else:
         settings["jobs"] = jobs or presets.COHORT_JOBS
+    if not (profile and _sets_delay(profile)):
+        settings["latency-wait"] = presets.COHORT_FILE_DELAY_SECONDS
     return [f"--{name}={value}" for name, value in settings.items() if value]
+
+
+def _sets_delay(profile: StrPath) -> bool:
+    found = import_module("snakemake.cli").get_profile_dir(os.fspath(profile))
+    return bool(found and re.search(rb"(?m)^[^#\n]*(latency|output)[-_]wait", Path(found[1]).read_bytes()))
 
 
 def _claim(out: Path, held: ExitStack) -> None:
@@ -179,6 +197,9 @@ def _run_snakemake(plan: Plan, arguments: list[str]) -> int:
 
 def _conclude(plan: Plan, groups: list[Group], status: int) -> CohortResult:
     targets = [(group, target) for group in groups for target in group.targets]
+    finished = (target.name for _, target in targets if f"bin.{target.name}" in plan.pending)
+    finished = (name for name in finished if (plan.work / done_file(f"bin.{name}")).exists())
+    wait_for(plan.results(name) / file for name in finished for file in (RECORD, "bins.tsv"))
     folders = {target.name: plan.results(target.name) for _, target in targets if plan.is_binned(target.name)}
     failures = {name: cause for name in plan.pending if (cause := _failure(plan.work, name))}
     unfinished = [target.name for _, target in targets if target.name not in folders]
@@ -187,14 +208,17 @@ def _conclude(plan: Plan, groups: list[Group], status: int) -> CohortResult:
             return CohortResult(folders, unfinished, {}, 0)
         failures["snakemake"] = f"ended with status {status}; see its messages"
     bins = {name: _rows(folder / "bins.tsv") for name, folder in folders.items()}
+    outcomes = {target.name: _outcome(plan, target.name, bins.get(target.name)) for _, target in targets}
+    carry(f"{name}: {warning}" for name, (_, warnings) in outcomes.items() for warning in warnings)
     overview = [
         {
             "assembly": target.name,
             "group": group.name,
             "samples": str(len(group.members)),
-            "status": "failed" if target.name not in bins else "ok" if bins[target.name] else "no_bins",
+            "status": outcomes[target.name][0],
             "bins": str(len(bins[target.name])) if target.name in bins else "",
             "contigs": str(target.contigs),
+            "warnings": _in_a_cell(outcomes[target.name][1]),
         }
         for group, target in targets
     ]
@@ -211,6 +235,26 @@ def _conclude(plan: Plan, groups: list[Group], status: int) -> CohortResult:
             if folder.name not in plan.digests:
                 log.warning("%s is not in the sheet; it is kept, but left out of the tables", folder)
     return CohortResult(folders, unfinished, failures, len(every_bin))
+
+
+def _outcome(plan: Plan, assembly: str, bins: list[dict[str, str]] | None) -> tuple[str, list[str]]:
+    """An assembly's status and its warnings."""
+    if bins is None:
+        return "failed", stored_warnings(plan.pending.get(f"bin.{assembly}", {"samples": []}), plan.work)
+    record = read_record(plan.results(assembly)) or {}
+    samples = (Sample(**fields) for fields in record.get("inputs", {}).get("samples", ()))
+    doubtful = [sample for sample in samples if kept_few_reads(sample)]
+    # The results of version 0.1.0 hold the counts, but no warnings.
+    warnings = record.get("warnings") or [
+        f"{sample.name}: only {sample.kept_reads:,} of {sample.reads:,} reads were kept"
+        for sample in doubtful
+    ]
+    return "no_bins" if not bins else "few_reads" if doubtful else "ok", warnings
+
+
+def _in_a_cell(warnings: list[str]) -> str:
+    rest = len(warnings) - _WARNINGS_IN_A_CELL
+    return " | ".join(warnings[:_WARNINGS_IN_A_CELL] + [f"and {rest:,} more"] * (rest > 0))
 
 
 def _failure(work: Path, name: str) -> str | None:

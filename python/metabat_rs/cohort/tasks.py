@@ -4,6 +4,7 @@ import json
 import logging
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -12,6 +13,7 @@ import numpy as np
 
 from metabat_rs.assembly import read_assembly
 from metabat_rs.binning import bin_contigs
+from metabat_rs.cohort.machine import wait_for
 from metabat_rs.coverage import Coverage, Sample
 from metabat_rs.coverage.reading import read_coverage
 from metabat_rs.coverage.reads import Reads, place_reads
@@ -43,6 +45,7 @@ def depth_file(assembly_key: str, sample_key: str) -> Path:
 
 
 def run_task(name: str, threads: int) -> None:
+    wait_for([task_file(name)])
     task = json.loads(task_file(name).read_text())
     kinds: dict[str, Callable[[Task, int], None]] = {"depth": _depth, "bin": _bin}
     kinds[name.partition(".")[0]](task, threads)
@@ -73,7 +76,12 @@ def _depth(task: Task, threads: int) -> None:
         with staged_file(depth_file(*target["keys"])) as draft:
             sample = json.dumps(asdict(coverage.samples[0]))
             np.savez(
-                draft, mean=coverage.mean, variance=coverage.variance, missing=coverage.missing, sample=sample
+                draft,
+                mean=coverage.mean,
+                variance=coverage.variance,
+                missing=coverage.missing,
+                sample=sample,
+                warnings=json.dumps(coverage.warnings),
             )
 
 
@@ -83,7 +91,18 @@ def _bin(task: Task, threads: int) -> None:
     binning.write(task["out"], threads=threads)
 
 
+def stored_warnings(task: Task, work: Path = Path()) -> list[str]:
+    """The warnings of those depths of a binning that have been computed, each with its sample's name."""
+    warnings = []
+    for name, *keys in task["samples"]:
+        with suppress(FileNotFoundError), np.load(work / depth_file(*keys)) as stored:
+            for text in json.loads(str(stored.get("warnings", "[]"))):
+                warnings.append(text if text.startswith((f"{name}: ", f"{name} on ")) else f"{name}: {text}")
+    return warnings
+
+
 def _gather_depths(task: Task, threads: int) -> Coverage:
+    wait_for(depth_file(*keys) for _, *keys in task["samples"])
     assembly = read_assembly(task["contigs"], threads=threads)
     mean, variance = np.empty((2, len(assembly), len(task["samples"])), np.float32)
     missing, samples = np.zeros(len(assembly), np.bool_), []
@@ -94,4 +113,6 @@ def _gather_depths(task: Task, threads: int) -> Coverage:
             mean[:, column], variance[:, column] = stored["mean"][:, 0], stored["variance"][:, 0]
             missing |= stored["missing"]
             samples.append(Sample(**json.loads(str(stored["sample"])) | {"name": name}))
-    return Coverage(assembly.names, assembly.lengths, samples, mean, variance, missing)
+    return Coverage(
+        assembly.names, assembly.lengths, samples, mean, variance, missing, tuple(stored_warnings(task))
+    )

@@ -89,7 +89,7 @@ def announce(args: Namespace, series: int) -> None:
 
 
 def open_staging(args: Namespace, inputs: Iterable[str]) -> "metabat_rs.Staging":
-    return metabat_rs.Staging(inputs=[args.inFile, *inputs])
+    return metabat_rs.Staging(inputs=[args.inFile, *map(metabat_rs.SampleFile.parse, inputs)])
 
 
 def bin_into(

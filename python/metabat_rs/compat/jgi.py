@@ -15,11 +15,14 @@ def main(arguments: Sequence[str]) -> int:
         parser.print_help()
         return 0
     args = parser.parse_intermixed_args(arguments)
+    # Not at the top, since it loads NumPy.
+    from metabat_rs.coverage.rules import DropInRules
+
     if args.weightMapQual:
         notice("--weightMapQual")
     identity = args.percentIdentity
     try:
-        rules = metabat_rs.DepthRules(
+        rules = DropInRules(
             # MetaBAT cuts the threshold to an integer; a share such as 0.97 is left to be refused.
             min_identity=identity // 1 if identity and identity >= 1 else identity,
             min_mapq=args.minMapQual,
@@ -29,7 +32,9 @@ def main(arguments: Sequence[str]) -> int:
     except metabat_rs.ParameterError as error:
         parser.error(str(error))
     threads, fasta = threads_allowed(), args.referenceFasta
-    with metabat_rs.staged_file(args.outputDepth, inputs=filter(None, [*args.files, fasta])) as draft:
+    with metabat_rs.staged_file(
+        args.outputDepth, inputs=filter(None, [*map(metabat_rs.SampleFile.parse, args.files), fasta])
+    ) as draft:
         assembly = metabat_rs.read_assembly(fasta, threads=threads) if fasta else None
         coverage = metabat_rs.read_coverage(args.files, assembly, rules=rules, threads=threads)
         table = coverage.of_length(args.minContigLength)

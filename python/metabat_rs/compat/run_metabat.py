@@ -5,7 +5,6 @@ import time
 from collections.abc import Sequence
 from pathlib import PurePath
 
-import metabat_rs
 from metabat_rs.compat import binner, metabat2
 from metabat_rs.compat.parser import Parser, threads_allowed
 
@@ -26,7 +25,10 @@ def main(arguments: Sequence[str]) -> int:
         identity = float(os.environ["PCTID"]) if os.environ.get("PCTID") else None
     except ValueError:
         parser.error(f"PCTID must be a number, not {os.environ['PCTID']!r}")
-    rules = metabat_rs.DepthRules(min_identity=identity)
+    # Not at the top, since it loads NumPy.
+    from metabat_rs.coverage.rules import DropInRules
+
+    rules = DropInRules(min_identity=identity)
     name = PurePath(args.inFile).name
     flags = arguments[: arguments.index(args.inFile)]
     last_word = flags[-1].replace(os.sep, "_") if flags else ""

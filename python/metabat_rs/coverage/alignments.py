@@ -11,10 +11,12 @@ import numpy as np
 from metabat_rs import _core
 from metabat_rs.assembly import Assembly
 from metabat_rs.coverage import Coverage, Sample
+from metabat_rs.coverage.read_fates import ReadCounts
 from metabat_rs.coverage.rules import DepthRules
-from metabat_rs.coverage.sniffing import Format, Sniffed
+from metabat_rs.coverage.sniffing import Format, Sniffed, sniff
 from metabat_rs.errors import InputError
-from metabat_rs.jobs import Job
+from metabat_rs.jobs import Job, spare_descriptors
+from metabat_rs.sources import StrPath
 
 log = logging.getLogger(__name__)
 
@@ -22,8 +24,8 @@ _DECODER = [sys.executable, "-P", str(Path(__file__).absolute().with_name("decod
 # FLAG, RNAME, POS, MAPQ, CIGAR, SEQ and the tags; without SEQ, htslib would not restore NM.
 _CRAM_FIELDS = 0xA3E
 _CRAM_QUALITIES = 0x400
-_FEW_KEPT = 0.5
-_SUGGESTED_SHARE = 0.9
+# The file, and a decoder's pipes while it starts.
+_DESCRIPTORS_PER_FILE = 8
 
 
 def read_alignments(
@@ -44,20 +46,36 @@ def read_alignments(
         if assembly is not None and any(file.format is Format.CRAM for file in files):
             _write_reference(assembly, scratch / "reference.fa", threads)
         inputs = [(file.name, file.content, *_decoders(file, scratch, assembly)) for file in files]
+        at_once = max(1, spare_descriptors() // _DESCRIPTORS_PER_FILE)
         with Job(threads) as job:
-            fields = _core.read_alignments(job, inputs, assembly, rules, scratch)
+            fields = _core.read_alignments(job, inputs, assembly, rules, scratch, at_once)
     for file in files:
         file.check_ending()
     samples = []
-    for file, (reads, mapped, kept, untagged, rejected) in zip(files, fields.pop("counts"), strict=True):
+    for file, numbers in zip(files, fields.pop("counts"), strict=True):
+        counts = ReadCounts(**numbers)
         name = "stdin" if file.name == "standard input" else PurePath(file.name).name
-        samples.append(Sample(name, file.name, True, not rules.matches_only, reads, mapped, kept))
-        report_counts(file.name, reads, mapped, kept, rejected)
-        if untagged:
-            _warn_of_untagged(file.name, untagged, assembly)
+        samples.append(
+            Sample(name, file.name, True, not rules.matches_only, counts.reads, counts.mapped, counts.kept)
+        )
+        counts.report(file.name)
+        if counts.untagged:
+            _warn_of_untagged(file.name, counts.untagged, assembly)
     if rules.matches_only:
         fields["variance"][:] = 0
     return Coverage(samples=samples, missing=np.zeros(len(fields["contigs"]), np.bool_), **fields)
+
+
+def read_header(path: StrPath) -> dict[str, int]:
+    """The length of each contig that an alignment file lists."""
+    file = sniff(path)
+    if file.format is None:
+        raise InputError(f"{file.name}: is not a BAM, SAM or CRAM file")
+    file.check_ending()
+    with tempfile.TemporaryDirectory(prefix="metabat-rs.") as scratch, Job(1) as job:
+        decoder = [] if file.format is Format.BAM else [*_DECODER, scratch, "", "header"]
+        names, lengths = _core.read_alignment_header(job, (file.name, file.content, decoder, []))
+    return dict(zip(names.split("\n")[:-1], lengths, strict=True))
 
 
 def _decoders(file: Sniffed, scratch: Path, assembly: Assembly | None) -> tuple[list[str], list[str]]:
@@ -65,7 +83,7 @@ def _decoders(file: Sniffed, scratch: Path, assembly: Assembly | None) -> tuple[
     if file.format is Format.BAM:
         return [], []
     if file.format is not Format.CRAM:
-        return [*_DECODER, str(scratch), "", ""], []
+        return [*_DECODER, str(scratch), "", "unblocked" if file.format is Format.UNBLOCKED_BAM else ""], []
     command = [*_DECODER, str(scratch), "" if assembly is None else "reference.fa"]
     return [*command, hex(_CRAM_FIELDS | _CRAM_QUALITIES)], [*command, hex(_CRAM_FIELDS)]
 
@@ -83,28 +101,6 @@ def _write_reference(assembly: Assembly, path: Path, threads: int | None) -> Non
                 offset += len(name.encode()) + 2
                 index.write(f"{name}\t{length}\t{offset}\t{length}\t{length + 1}\n")
                 offset += length + 1
-
-
-def report_counts(name: str, reads: int, mapped: int, kept: int, rejected: list[int]) -> None:
-    """`rejected` counts the reads that failed on identity, by their identity in per cent."""
-    log.info(
-        "%s: %s reads, %s mapped, %s kept (%.1f%% of all)",
-        *(name, f"{reads:,}", f"{mapped:,}", f"{kept:,}", 100 * kept / max(reads, 1)),
-    )
-    if kept >= _FEW_KEPT * mapped:
-        return
-    advice = "The others are duplicates, failed quality checks or fall under the minimum MAPQ."
-    if 2 * sum(rejected) >= mapped - kept:
-        passing = kept + np.cumsum(rejected[::-1])
-        threshold = 100 - int(np.searchsorted(passing, _SUGGESTED_SHARE * passing[-1]))
-        advice = (
-            f"{sum(rejected):,} fall under the identity threshold; "
-            f"a minimum identity of {threshold} would keep {passing[100 - threshold] / mapped:.0%}."
-        )
-    log.warning(
-        "WARNING: %s: only %.1f%% of the mapped reads were kept, so its depths are far too low. %s",
-        *(name, 100 * kept / mapped, advice),
-    )
 
 
 def _warn_of_untagged(name: str, records: int, assembly: Assembly | None) -> None:

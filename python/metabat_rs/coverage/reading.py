@@ -2,8 +2,9 @@
 
 import logging
 import os
-from collections.abc import Iterable, Mapping
-from itertools import groupby
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from itertools import groupby, pairwise
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,15 +15,20 @@ from metabat_rs.coverage import Coverage, Sample
 from metabat_rs.coverage.alignments import read_alignments
 from metabat_rs.coverage.columns import Columns, name_lines
 from metabat_rs.coverage.joining import join
-from metabat_rs.coverage.reads import Reads, place_reads
+from metabat_rs.coverage.names import SampleFile, as_named, require_distinct, unique_names
+from metabat_rs.coverage.reads import Reads, as_samples, place_samples
 from metabat_rs.coverage.rules import DepthRules
-from metabat_rs.coverage.sniffing import is_alignment, sniff_all
+from metabat_rs.coverage.sniffing import check_repeats, is_alignment, sniff
 from metabat_rs.coverage.tables import read_tables
 from metabat_rs.errors import ParameterError
-from metabat_rs.sources import StrPath
+from metabat_rs.jobs import spare_descriptors
+from metabat_rs.sources import Source, StrPath
 from metabat_rs.warning_log import carry, keeps_warnings
 
 log = logging.getLogger(__name__)
+
+# The pipe, both ends of the one that replays its start, and one to spare for the reader.
+_DESCRIPTORS_PER_PIPE = 4
 
 CoverageSource: TypeAlias = StrPath | Reads | Coverage | NDArray[Any] | tuple[NDArray[Any], NDArray[Any]]
 CoverageInput: TypeAlias = CoverageSource | Iterable[CoverageSource] | None
@@ -41,6 +47,7 @@ def read_coverage(
 
     A source is an alignment file or `Reads` (counted by `rules`), a depth table, a `Coverage`, an array
     of mean depths (contigs x samples, in FASTA order) or a tuple of two such, the means and the variances.
+    `NAME=FILE`, or a `SampleFile`, names a file's sample.
     With no source, the depths that the assembler wrote in the assembly's headers are used.
     `columns` chooses the tables' samples, by heading, by number from 1, or by a range such as `"2-5"`.
     """
@@ -48,27 +55,63 @@ def read_coverage(
     listed = _listed(sources)
     if not listed and assembly is not None:
         return join(_from_headers(assembly), assembly, threads)
-    paths = {at: item for at, item in enumerate(listed) if isinstance(item, str | os.PathLike)}
-    files = dict(zip(paths, sniff_all(list(paths.values())), strict=True))
+    items = dict(enumerate(SampleFile.parse(item) if isinstance(item, str) else item for item in listed))
+    check_repeats([item for item in items.values() if isinstance(item, os.PathLike)])
+    named = [item for item in items.values() if isinstance(item, SampleFile | Reads) and item.name]
+    if reads := {at: item for at, item in items.items() if isinstance(item, Reads)}:
+        if assembly is None:
+            raise ParameterError("depth from reads needs the assembly (--contigs)")
+        items = {at: items[at] for at in items.keys() - reads} | as_samples(reads, [assembly], threads)
+    names = [item.name for item in named]
+    require_distinct(i.name for i in items.values() if isinstance(i, SampleFile | Reads) and i.name in names)
+    ordered = [items[at] for at in sorted(items)]
+    parts = [part for wave in _waves(ordered) for part in _read(wave, assembly, choices, rules, threads)]
+    given = {
+        (i.name, Source.of(path).name) for i in named for path in (i.files if isinstance(i, Reads) else [i])
+    }
+    unique = iter(unique_names([sample for part in parts for sample in part.samples], given))
+    for part in parts:
+        part.samples = [replace(sample, name=next(unique)) for sample in part.samples]
+    return join(parts, assembly, threads)
+
+
+def _waves(items: list[Any]) -> Iterator[list[Any]]:
+    """A pipe stays open from its first bytes until it is read, so only so many are taken on together."""
+    most = max(1, spare_descriptors() // _DESCRIPTORS_PER_PIPE - 1)
+    paths = ((at, item) for at, item in enumerate(items) if isinstance(item, os.PathLike))
+    pipes = [at for at, path in paths if not os.path.isfile(path)]  # noqa: PTH113
+    for start, end in pairwise([0, *pipes[most::most], len(items)]):
+        yield items[start:end]
+
+
+def _read(
+    listed: list[Any],
+    assembly: Assembly | None,
+    choices: list[str],
+    rules: DepthRules | None,
+    threads: int | None,
+) -> list[Columns]:
+    files = {at: sniff(item) for at, item in enumerate(listed) if isinstance(item, os.PathLike)}
     reads = {at: item for at, item in enumerate(listed) if isinstance(item, Reads)}
-    if reads and assembly is None:
-        raise ParameterError("depth from reads needs the assembly (--contigs)")
     others = (at for at in range(len(listed)) if at not in files and at not in reads)
     parts = {at: _in_memory(listed[at], assembly) for at in others}
     tables = {at: file for at, file in files.items() if not is_alignment(file)}
     parts.update(zip(tables, read_tables(list(tables.values()), threads, choices), strict=True))
+    for at in tables:
+        parts[at].samples = as_named(listed[at], parts[at].samples)
     # Neighbours of a kind are read together, and keep their place among the other sources.
     kinds = [(at in parts, at in reads) for at in range(len(listed))]
     for (is_done, is_reads), group in groupby(range(len(listed)), kinds.__getitem__):
         places = list(group)
         if is_reads and assembly is not None:
-            [coverage] = place_reads([reads[at] for at in places], [assembly], rules=rules, threads=threads)
+            [coverage] = place_samples([reads[at] for at in places], [assembly], rules, None, threads)
         elif is_done:
             continue
         else:
             coverage = read_alignments([files[at] for at in places], assembly, rules, threads)
-        parts[places[0]] = Columns.of_coverage(coverage)
-    return join([parts[at] for at in sorted(parts)], assembly, threads)
+        samples = [as_named(listed[at], [one])[0] for at, one in zip(places, coverage.samples, strict=True)]
+        parts[places[0]] = Columns.of_coverage(replace(coverage, samples=samples))
+    return [parts[at] for at in sorted(parts)]
 
 
 def _from_headers(assembly: Assembly) -> list[Columns]:

@@ -3,7 +3,7 @@
 import logging
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePath
 from typing import Any, Self
@@ -13,7 +13,9 @@ import numpy as np
 from metabat_rs import _core
 from metabat_rs.assembly import Assembly
 from metabat_rs.coverage import Coverage, Sample
-from metabat_rs.coverage.alignments import report_counts
+from metabat_rs.coverage.mates import find_mates
+from metabat_rs.coverage.names import require_distinct, unique_names
+from metabat_rs.coverage.read_fates import ReadCounts
 from metabat_rs.coverage.rules import DepthRules
 from metabat_rs.errors import InputError, ParameterError
 from metabat_rs.jobs import Job
@@ -82,7 +84,42 @@ def place_reads(
 
     The reads are read once for as many assemblies as fit in `memory_gb`, or for all if it is None.
     """
-    samples, assemblies = [reads] if isinstance(reads, Reads) else list(reads), list(assemblies)
+    given, assemblies = [reads] if isinstance(reads, Reads) else list(reads), list(assemblies)
+    with collecting() as warnings:
+        samples = list(as_samples(dict(enumerate(given)), assemblies, threads).values())
+    placed = place_samples(samples, assemblies, rules, memory_gb, threads)
+    return [replace(coverage, warnings=(*warnings, *coverage.warnings)) for coverage in placed]
+
+
+def as_samples(
+    reads: Mapping[int, Reads], assemblies: Sequence[Assembly], threads: int | None
+) -> dict[int, Reads]:
+    """Join mates that were given apart, under the earlier one's key, and give each sample its own name."""
+    samples = dict(reads)
+    singles = {at: sample.first for at, sample in reads.items() if sample.second is None}
+    for keys in find_mates(singles, assemblies, threads):
+        one, other = (reads[at] for at in keys)
+        files = f"{Source.of(one.first).name} and {Source.of(other.first).name}"
+        if one.name and other.name and one.name != other.name:
+            log.warning("%s are the mates of one sample, but have two names, so they count as two", files)
+            continue
+        log.warning("%s are mates, so they count as one sample; give them as --reads R1,R2", files)
+        samples[min(keys)] = Reads(one.first, other.first, one.name or other.name)
+        del samples[max(keys)]
+    require_distinct(sample.name for sample in samples.values())
+    unnamed = [Sample(sample.sample, Source.of(sample.first).name) for sample in samples.values()]
+    names = unique_names(unnamed, {(s.name, Source.of(s.first).name) for s in samples.values() if s.name})
+    return {at: replace(sample, name=name) for (at, sample), name in zip(samples.items(), names, strict=True)}
+
+
+def place_samples(
+    samples: list[Reads],
+    assemblies: list[Assembly],
+    rules: DepthRules | None,
+    memory_gb: float | None,
+    threads: int | None,
+) -> list[Coverage]:
+    """`place_reads`, for what `as_samples` returned."""
     rules = rules or DepthRules()
     require_placeable(rules)
     batches = batches_within([int(assembly.lengths.sum()) for assembly in assemblies], memory_gb)
@@ -148,11 +185,9 @@ def _coverage(
 ) -> Coverage:
     carry(warnings)
     samples = []
-    for given, (total, placed, kept, rejected) in zip(reads, table.pop("counts"), strict=True):
-        samples.append(Sample(given.sample, Source.of(given.first).name, True, True, total, placed, kept))
-        label = f"{given.sample} on {assembly.source.name}" if name_assembly else given.sample
-        report_counts(label, total, placed, kept, rejected)
-        if not placed:
-            log.warning("WARNING: %s: no read matches the assembly, so every depth is 0", label)
+    for given, numbers in zip(reads, table.pop("counts"), strict=True):
+        counts, source = ReadCounts(**numbers), Source.of(given.first).name
+        samples.append(Sample(given.sample, source, True, True, counts.reads, counts.mapped, counts.kept))
+        counts.report(f"{given.sample} on {assembly.source.name}" if name_assembly else given.sample)
     missing = np.zeros(len(assembly), np.bool_)
     return Coverage(assembly.names, assembly.lengths, samples, missing=missing, **table)

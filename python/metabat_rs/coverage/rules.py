@@ -1,6 +1,7 @@
 """Which alignments count towards depth."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 from metabat_rs import presets
 from metabat_rs.errors import ParameterError
@@ -11,7 +12,7 @@ class DepthRules:
     """The defaults are MetaBAT's, with an allowance for long reads."""
 
     min_identity: float | None = None
-    """In per cent, for every read. None is 97, less a long read's own expected errors."""
+    """In per cent, for every read. None is 97, less the errors that are usual for a long read."""
     whole_read: bool = False
     """Take identity over the whole read, so that clipped bases count as errors."""
     min_mapq: int = 0
@@ -19,6 +20,8 @@ class DepthRules:
     """Bases left out at each end of a contig."""
     matches_only: bool = False
     """Give substituted bases no depth and compute no variance, like MetaBAT's `--noIntraDepthVariance`."""
+
+    _fewest_long_reads: ClassVar[int] = presets.FEWEST_LONG_READS
 
     def __post_init__(self) -> None:
         identity = self.min_identity
@@ -35,6 +38,15 @@ class DepthRules:
         return presets.MIN_IDENTITY if self.min_identity is None else self.min_identity
 
     @property
-    def long_reads(self) -> tuple[int, float] | None:
-        """The length past which a read gets the allowance, and its floor; None if no read does."""
-        return (presets.LONG_READ_BASES, presets.LONG_READ_FLOOR) if self.min_identity is None else None
+    def long_reads(self) -> tuple[int, float, int] | None:
+        """The length past which a read gets the allowance, its preset floor, and how many long reads give
+        a sample a floor of its own; None if no read gets the allowance."""
+        if self.min_identity is not None:
+            return None
+        return presets.LONG_READ_BASES, presets.LONG_READ_FLOOR, self._fewest_long_reads
+
+
+class DropInRules(DepthRules):
+    """For MetaBAT's commands, where a read's fate never depends on the other reads."""
+
+    _fewest_long_reads = 2**64 - 1

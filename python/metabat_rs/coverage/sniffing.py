@@ -35,8 +35,21 @@ class Format(Enum):
     CRAM = 2
     SAM = 3
     BGZF_SAM = 4
-    OTHER = 5
-    """Gzipped SAM, or BAM that is not in BGZF blocks."""
+    GZIP_SAM = 5
+    UNBLOCKED_BAM = 6
+    """Uncompressed, or in plain gzip."""
+
+
+# How the files start that are often mistaken for alignments.
+_MISTAKES = {
+    rb"[^\t\n]+(\t\d+){3}\t[-+*]\t[^\t\n]+(\t\d+){6}\s": "is PAF, not SAM; run minimap2 with -a",
+    rb"[^\t\n]+\t[-+]\t[^\t\n]+\t\d+\t[ACGTN]+\t": "is Bowtie's own format, not SAM; run bowtie with -S",
+    rb"\[(M::|bwa_)\w+|nohup: |This is strobealign|\d+ reads; of these:|java -ea ": (
+        "starts with a mapper's log; map again without 2>&1, &> or nohup, which mix it with the alignments"
+    ),
+    rb"(BAI|CSI)\x01": "is the index of an alignment file; give only the file itself",
+    rb'\s*\{\s*"htsget"': "is an htsget ticket, which is not followed; download the alignments first",
+}
 
 
 # A stream cut between two lines or blocks is well formed, and htslib on several threads accepts it.
@@ -73,20 +86,20 @@ class Sniffed(Source):
                 raise InputError(f"{self.name}: truncated: {cause}")
 
 
-def sniff_all(paths: Sequence[StrPath]) -> list[Sniffed]:
-    """Use the results in the place of `paths`, which may have been pipes."""
-    sources, seen = [Source.of(path) for path in paths], set()
-    for source in sources:
+def check_repeats(paths: Sequence[StrPath]) -> None:
+    seen = set()
+    for source in map(Source.of, paths):
         assert isinstance(source.content, Path)
         if (identity := file_identity(source.content)) and identity in seen:
             if source.content == _STANDARD_INPUT or not source.content.is_file():
                 raise InputError(f"{source.name}: is given twice, but can be read only once")
             log.warning("%s: is given twice, and will count twice", source.name)
         seen.add(identity)
-    return [_sniff(source) for source in sources]
 
 
-def _sniff(source: Source) -> Sniffed:
+def sniff(path: StrPath) -> Sniffed:
+    """Use the result in the place of `path`, which may have been a pipe."""
+    source = Source.of(path)
     assert isinstance(source.content, Path)
     try:
         # Standard input may be a socket, which cannot be opened by name.
@@ -102,14 +115,14 @@ def _sniff(source: Source) -> Sniffed:
             ending = Ending(os.pread(file.fileno(), _TAIL_BYTES, max(status.st_size - _TAIL_BYTES, 0)))
     except OSError as error:
         raise InputError(f"{source.name}: {error.strerror}") from None
-    return Sniffed(source.name, source.content, _format(head), ending)
+    return Sniffed(source.name, source.content, _format(source.name, head), ending)
 
 
 def is_alignment(source: Sniffed) -> bool:
     return source.format is not None
 
 
-def _format(head: bytes) -> Format | None:
+def _format(name: str, head: bytes) -> Format | None:
     if re.match(rb"CRAM[\x01-\x04]", head):
         return Format.CRAM
     if SAM_START.match(head):
@@ -124,18 +137,24 @@ def _format(head: bytes) -> Format | None:
     if head.startswith(_BGZF) and b"BAM\1".startswith(start[:4]):
         return Format.BAM
     if SAM_START.match(start):
-        return Format.BGZF_SAM if head.startswith(_BGZF) else Format.OTHER
-    return Format.OTHER if start.startswith(b"BAM\1") else None
+        return Format.BGZF_SAM if head.startswith(_BGZF) else Format.GZIP_SAM
+    if start.startswith(b"BAM\1"):
+        return Format.UNBLOCKED_BAM
+    for pattern, cause in _MISTAKES.items():
+        if re.match(pattern, start):
+            raise InputError(f"{name}: {cause}")
+    return None
 
 
 def _replayed(name: str, head: bytes, rest: FileIO) -> Sniffed:
     """A new pipe that carries `head` and then `rest`, for as long as the result lives."""
+    kind = _format(name, head)
     outlet, inlet = os.pipe()
     if sys.platform == "linux":
         for descriptor in inlet, rest.fileno():
             with suppress(OSError):
                 fcntl.fcntl(descriptor, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
-    source = Sniffed(name, Path(f"/dev/fd/{outlet}"), _format(head), Ending())
+    source = Sniffed(name, Path(f"/dev/fd/{outlet}"), kind, Ending())
     weakref.finalize(source, os.close, outlet)
     threading.Thread(target=_pump, args=(head, rest, inlet, source.ending), daemon=True).start()
     return source

@@ -3,12 +3,12 @@
 use std::io::Read;
 
 use metabat_core::coverage::reads::{self, Contigs};
-use metabat_core::io::rows;
+use metabat_core::io::{fastq, rows};
 use numpy::PyReadonlyArray1;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-use crate::alignments::PyRules;
+use crate::alignments::{PyCounts, PyRules};
 use crate::convert::{PySource, matrix};
 use crate::job::{Job, to_python};
 
@@ -36,7 +36,7 @@ fn place_reads<'py>(
         .collect();
     let tables = job.run(py, |control| reads::read(&contigs, &files, rules.into(), control))?;
     let convert = |table: reads::Table| {
-        let counts = table.counts.iter().map(|n| (n.reads, n.mapped, n.kept, n.rejected.to_vec()));
+        let counts = table.counts.into_iter().map(PyCounts::from);
         let fields = PyDict::new(py);
         fields.set_item("counts", counts.collect::<Vec<_>>())?;
         fields.set_item("mean", matrix(py, table.mean, files.len())?)?;
@@ -63,6 +63,12 @@ fn read_rows(py: Python, job: Job, source: PySource, limit: usize) -> PyResult<V
     Ok(found)
 }
 
+/// The header and the letters of each of a file's first reads.
+#[pyfunction]
+fn first_reads(py: Python, job: Job, source: PySource, count: usize) -> PyResult<Vec<(Vec<u8>, Vec<u8>)>> {
+    job.run(py, |control| fastq::first_reads(source.borrow(), count, control))
+}
+
 /// How a file's text starts, and whether it is compressed.
 #[pyfunction]
 fn read_head(source: PySource) -> PyResult<(Vec<u8>, bool)> {
@@ -76,6 +82,7 @@ fn read_head(source: PySource) -> PyResult<(Vec<u8>, bool)> {
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(place_reads, module)?)?;
+    module.add_function(wrap_pyfunction!(first_reads, module)?)?;
     module.add_function(wrap_pyfunction!(read_head, module)?)?;
     module.add_function(wrap_pyfunction!(read_rows, module)?)
 }

@@ -1,5 +1,6 @@
 //! Each contig's depth in a sample.
 
 pub mod alignments;
+pub mod long_reads;
 pub mod pile;
 pub mod reads;

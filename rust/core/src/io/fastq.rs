@@ -1,6 +1,6 @@
 //! Sequencing reads, as FASTQ or FASTA, in batches that keep mates together.
 
-use std::io::{BufRead, BufReader, Read};
+use std::io::{BufRead, BufReader, Cursor, Read};
 use std::ops::Range;
 use std::sync::Mutex;
 
@@ -69,8 +69,16 @@ struct Parser<'a> {
 
 impl<'a> Parser<'a> {
     fn open(source: Source<'a>, control: &'a Control) -> Result<Self> {
-        let reader = BufReader::with_capacity(1 << 17, source.open(control)?.reader);
-        Ok(Self { file: source.name, reader, line: 1 })
+        let (mut text, mut start) = (source.open(control)?.reader, Vec::new());
+        let read = text.by_ref().take(4).read_to_end(&mut start);
+        read.map_err(|cause| Error::at_line(source.name, 1, format_args!("truncated or corrupt ({cause})")))?;
+        if matches!(&start[..], b"BAM\x01" | b"CRAM" | b"@HD\t" | b"@SQ\t" | b"@PG\t") {
+            return Err(source.error(
+                "is BAM, SAM or CRAM: give alignments without --reads, and unmapped reads through samtools fastq",
+            ));
+        }
+        let whole: Box<dyn Read + Send> = Box::new(Cursor::new(start).chain(text));
+        Ok(Self { file: source.name, reader: BufReader::with_capacity(1 << 17, whole), line: 1 })
     }
 
     #[inline]
@@ -150,6 +158,15 @@ impl<'a> Parser<'a> {
         records.push(Record { line, name, qualities: letters.end..text.len(), letters });
         Ok(true)
     }
+}
+
+/// The header, without its first character, and the letters of a file's first `count` reads.
+pub fn first_reads(source: Source, count: usize, control: &Control) -> Result<Vec<(Vec<u8>, Vec<u8>)>> {
+    let (mut parser, mut reads) = (Parser::open(source, control)?, Records::default());
+    while reads.records.len() < count && reads.text.len() < 4 * BATCH_BYTES && parser.next(&mut reads)? {}
+    let copy = |part: Range<usize>| reads.text[part].to_vec();
+    let parts = |read: &Record| (copy(read.name.start..read.letters.start), copy(read.letters.clone()));
+    Ok(reads.records.iter().map(parts).collect())
 }
 
 /// Early Illumina software wrote a full stop for N.

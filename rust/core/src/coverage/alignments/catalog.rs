@@ -104,8 +104,8 @@ impl Catalog {
 }
 
 const SAME_ASSEMBLY: &str = "were the reads mapped to another assembly?";
-const NO_CONTIGS: &str =
-    "header: no contigs (@SQ lines) are listed, so these reads are unmapped or the header was lost";
+const NO_CONTIGS: &str = "header: no contigs (@SQ lines) are listed: the reads are not mapped yet, or minimap2 \
+    split a large index (raise its -I, or give --split-prefix)";
 
 fn used_twice(file: &str, name: &[u8]) -> Error {
     Error::input(

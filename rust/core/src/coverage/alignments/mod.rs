@@ -5,6 +5,7 @@
 
 mod catalog;
 mod input;
+mod journal;
 mod reference;
 mod rules;
 mod tally;
@@ -18,9 +19,10 @@ use rayon::prelude::*;
 use self::catalog::Catalog;
 pub use self::input::Input;
 use self::reference::Reference;
-pub use self::rules::{Counts, LongReads, Rules, error_rate};
-use self::rules::{Findings, Judge, Span};
+pub use self::rules::{Counts, Rules, Verdict, error_rate};
+use self::rules::{Findings, Judge};
 use self::tally::{Grouped, Scattered, Streamed, Windows};
+use super::long_reads::Floor;
 use super::pile::Depth;
 use crate::io::bam::{Header, Stream};
 use crate::io::text::Source;
@@ -44,12 +46,20 @@ pub struct Table {
     pub counts: Vec<Counts>,
 }
 
-/// `scratch` is a folder for temporary files.
+/// The contigs that a file's header lists: their names, each followed by a line feed, and their lengths.
+pub fn read_header(input: &Input, control: &Control) -> Result<(String, Vec<u32>)> {
+    input.check()?;
+    let catalog = Catalog::new(input.name, input.open(false, 1, control)?.0)?;
+    Ok((catalog.names, catalog.lengths))
+}
+
+/// `scratch` is a folder for temporary files. At most `at_once` files are open together.
 pub fn read(
     inputs: &[Input],
     assembly: Option<&Contigs>,
     rules: Rules,
     scratch: &Path,
+    at_once: usize,
     control: &Control,
 ) -> Result<Table> {
     let first = inputs.first().ok_or_else(|| Error::Parameter("no alignment files were given".into()))?;
@@ -58,7 +68,7 @@ pub fn read(
     let threads = rayon::current_num_threads();
     let (files, pipes): (Vec<_>, Vec<_>) =
         (0..inputs.len()).partition(|&sample| inputs[sample].is_rereadable());
-    let threads_each = (threads / files.len().max(1)).max(1);
+    let threads_each = (threads / files.len().min(at_once).max(1)).max(1);
 
     let share = if first.is_rereadable() { threads_each } else { threads };
     let (header, stream) = first.open(first.can_skip_qualities(), share, control)?;
@@ -87,9 +97,14 @@ pub fn read(
         first_failure: AtomicUsize::new(usize::MAX),
     };
 
-    let unsorted = files.par_iter().with_max_len(1).map(|&sample| run.read_if_sorted(sample, threads_each));
-    let unsorted: Vec<Result<Option<usize>>> = unsorted.collect();
-    for sample in unsorted.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten() {
+    let mut unsorted = Vec::new();
+    for wave in files.chunks(at_once.max(1)) {
+        let read = wave.par_iter().with_max_len(1).map(|&sample| run.read_if_sorted(sample, threads_each));
+        for sample in read.collect::<Vec<_>>() {
+            unsorted.extend(sample?);
+        }
+    }
+    for sample in unsorted {
         run.read_unsorted(sample, threads)?;
     }
     for sample in pipes {
@@ -117,8 +132,8 @@ impl<'a> Run<'a> {
     /// Returns the sample if it has to be read again.
     fn read_if_sorted(&self, sample: usize, threads: usize) -> Result<Option<usize>> {
         let start = || Some(Grouped::new(self.windows()));
-        let scanned = self.scan(sample, threads, start, |tally, spans| {
-            tally.take_if(|tally| !tally.add(spans));
+        let scanned = self.scan_file(sample, threads, start, |tally, found| {
+            tally.take_if(|tally| !tally.add(&found.spans));
             Ok(tally.is_some())
         });
         let (tally, counts) = scanned.inspect_err(|_| _ = self.first_failure.fetch_min(sample, Relaxed))?;
@@ -129,8 +144,8 @@ impl<'a> Run<'a> {
 
     fn read_unsorted(&self, sample: usize, threads: usize) -> Result<()> {
         let start = || Scattered::new(self.windows());
-        let (tally, counts) = self.scan(sample, threads, start, |tally, spans| {
-            tally.add(spans);
+        let (tally, counts) = self.scan_file(sample, threads, start, |tally, found| {
+            tally.add(&found.spans);
             Ok(true)
         })?;
         self.store(sample, &tally.finish(self.control)?, counts);
@@ -138,21 +153,46 @@ impl<'a> Run<'a> {
     }
 
     fn read_pipe(&self, sample: usize, threads: usize, scratch: &Path) -> Result<()> {
-        let start = || Streamed::new(self.windows(), scratch.join("spans"));
-        let add = |tally: &mut Streamed, spans: &[Span]| tally.add(spans, self.control).map(|()| true);
-        let (tally, counts) = self.scan(sample, threads, start, add)?;
+        let start = || Streamed::new(self.windows(), scratch);
+        let add = |tally: &mut Streamed, found: &Findings| tally.add(found, self.control).map(|()| true);
+        let (mut tally, mut counts, _) = self.scan(sample, threads, None, start, add)?;
+        let doubts: Vec<_> = counts.long.doubts.keys().copied().collect();
+        let floor = counts.settle(&self.rules);
+        if doubts.into_iter().any(|doubt| floor.admits(doubt)) {
+            tally.admit(floor, self.control)?;
+        }
         self.store(sample, &tally.finish(self.control)?, counts);
         Ok(())
     }
 
-    /// Adds a sample's spans to a new tally until `add` returns false. `threads` is its decoder's share.
-    fn scan<T: Send>(
+    /// Reads a file once, or twice if its long reads turn out to need a floor of their own.
+    fn scan_file<T: Send>(
         &self,
         sample: usize,
         threads: usize,
         start: impl Fn() -> T,
-        add: impl Fn(&mut T, &[Span]) -> Result<bool> + Sync,
+        add: impl Fn(&mut T, &Findings) -> Result<bool> + Sync,
     ) -> Result<(T, Counts)> {
+        let preset = Floor::preset(self.rules.long_reads);
+        let (tally, mut counts, is_whole) = self.scan(sample, threads, Some(preset), &start, &add)?;
+        let floor = counts.settle(&self.rules);
+        if floor == preset || !is_whole {
+            return Ok((tally, counts));
+        }
+        drop(tally);
+        Ok((self.scan(sample, threads, Some(floor), start, add)?.0, counts))
+    }
+
+    /// Adds a sample's spans to a new tally until `add` returns false, and tells whether it got to
+    /// the end. `threads` is its decoder's share.
+    fn scan<T: Send>(
+        &self,
+        sample: usize,
+        threads: usize,
+        floor: Option<Floor>,
+        start: impl Fn() -> T,
+        add: impl Fn(&mut T, &Findings) -> Result<bool> + Sync,
+    ) -> Result<(T, Counts, bool)> {
         let is_wanted =
             || if self.first_failure.load(Relaxed) < sample { Err(Error::Cancelled) } else { Ok(()) };
         let input = &self.inputs[sample];
@@ -163,24 +203,27 @@ impl<'a> Run<'a> {
             is_wanted()?;
             let (header, stream) = self.open(sample, quickly, threads)?;
             let (rows, lengths) = (self.catalog.rows_of(input.name, header.as_ref())?, &self.catalog.lengths);
-            let judge = Judge { rules: self.rules, rows: &rows, lengths, reference: &self.reference };
-            let (mut tally, mut counts, mut lacks_qualities) = (start(), Counts::default(), false);
+            let judge = Judge { rules: self.rules, floor, rows: &rows, lengths, reference: &self.reference };
+            let mut counts = Counts { samples: stream.samples.clone(), ..Counts::default() };
+            let (mut tally, mut lacks_qualities, mut going_on) = (start(), false, true);
             stream.process(
                 workers,
                 |records, bytes, found: &mut Findings| {
                     self.control.advance(bytes as u64).and(is_wanted())?;
                     found.spans.clear();
+                    found.doubtful.clear();
                     (found.counts, found.used_qualities) = Default::default();
                     records.visit(|record| judge.judge(record, found))
                 },
                 |found| {
                     counts.add(&found.counts);
                     lacks_qualities = quickly && found.used_qualities;
-                    Ok(!lacks_qualities && add(&mut tally, &found.spans)?)
+                    going_on = !lacks_qualities && add(&mut tally, found)?;
+                    Ok(going_on)
                 },
             )?;
             if !lacks_qualities {
-                return Ok((tally, counts));
+                return Ok((tally, counts, going_on));
             }
             quickly = false;
         }

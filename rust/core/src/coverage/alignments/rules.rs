@@ -1,9 +1,10 @@
-//! Which records count towards depth, and where. Each record is judged alone.
+//! Which records count towards depth, and where.
 
 use std::ops::Range;
 use std::sync::LazyLock;
 
 use super::reference::Reference;
+use crate::coverage::long_reads::{Amount, Census, Doubt, Floor, LongReads, steps};
 use crate::coverage::pile::Window;
 use crate::io::bam::record::{Fault, Record, flag, op};
 
@@ -19,13 +20,6 @@ pub struct Rules {
     pub trim: u32,
     /// Each read adds its aligned bases less its substitutions. The variance then has no meaning.
     pub matches_only: bool,
-}
-
-/// Reads longer than `length` may have the errors that their qualities predict on top of the usual ones.
-#[derive(Clone, Copy, Debug)]
-pub struct LongReads {
-    pub length: u64,
-    pub min_identity_without_qualities: f64,
 }
 
 /// A stretch of a contig's [`Window`] that one read covers.
@@ -45,11 +39,30 @@ pub struct Counts {
     pub rejected: [u64; 101],
     /// Records that have neither an NM nor an MD tag to give their substitutions.
     pub untagged: u64,
+    /// Pairs with both reads placed, and those that lie as mates do. Only for reads placed here.
+    pub placed_pairs: u64,
+    pub proper_pairs: u64,
+    pub long: Census,
+    /// The floor that the sample's own identities gave its long reads, if any.
+    pub own_floor: Option<u16>,
+    /// The samples that a file's read groups name.
+    pub samples: Vec<String>,
 }
 
 impl Default for Counts {
     fn default() -> Self {
-        Self { reads: 0, mapped: 0, kept: 0, rejected: [0; 101], untagged: 0 }
+        Self {
+            reads: 0,
+            mapped: 0,
+            kept: 0,
+            rejected: [0; 101],
+            untagged: 0,
+            placed_pairs: 0,
+            proper_pairs: 0,
+            long: Census::default(),
+            own_floor: None,
+            samples: Vec::new(),
+        }
     }
 }
 
@@ -60,6 +73,22 @@ impl Counts {
         self.kept += other.kept;
         self.untagged += other.untagged;
         self.rejected.iter_mut().zip(other.rejected).for_each(|(sum, count)| *sum += count);
+        self.placed_pairs += other.placed_pairs;
+        self.proper_pairs += other.proper_pairs;
+        self.long.add(&other.long);
+    }
+
+    /// Decides on the reads in doubt, once the whole sample has been counted.
+    pub fn settle(&mut self, rules: &Rules) -> Floor {
+        let floor = self.long.floor(rules.long_reads, rules.min_identity);
+        for (doubt, Amount { reads, .. }) in std::mem::take(&mut self.long.doubts) {
+            let rejected = &mut self.rejected[usize::from(doubt.identity / 10)];
+            *(if floor.admits(doubt) { &mut self.kept } else { rejected }) += reads;
+        }
+        if let Floor::OfSample(least) = floor {
+            self.own_floor = Some(least);
+        }
+        floor
     }
 }
 
@@ -67,6 +96,8 @@ impl Counts {
 #[derive(Default)]
 pub struct Findings {
     pub spans: Vec<Span>,
+    /// Those that wait for the sample's floor.
+    pub doubtful: Vec<(Doubt, Span)>,
     pub counts: Counts,
     /// Whether some long read's fate depended on its base qualities.
     pub used_qualities: bool,
@@ -89,6 +120,8 @@ struct Shape {
 
 pub struct Judge<'a> {
     pub rules: Rules,
+    /// `None` sets the spans in doubt aside.
+    pub floor: Option<Floor>,
     /// The row in `lengths` of each contig of this file's header.
     pub rows: &'a [u32],
     pub lengths: &'a [u32],
@@ -119,16 +152,25 @@ impl Judge<'_> {
             found.used_qualities = true;
             unclipped_error_rate(record)
         };
-        if !self.rules.accepts(identity, shape.stored + shape.hard_clipped, errors) {
-            found.spans.truncate(first_span);
-            found.counts.rejected[(100.0 * identity) as usize] += is_primary;
-            return Ok(());
-        }
-        found.counts.kept += is_primary;
+        let length = shape.stored + shape.hard_clipped;
+        let amount = Amount { reads: is_primary, bases: shape.aligned };
+        let waits = match (self.rules.weigh(identity, length, amount, errors, &mut found.counts), self.floor)
+        {
+            (Verdict::Kept, _) => None,
+            (Verdict::InDoubt(doubt), None) => Some(doubt),
+            (Verdict::InDoubt(doubt), Some(floor)) if floor.admits(doubt) => None,
+            _ => {
+                found.spans.truncate(first_span);
+                return Ok(());
+            }
+        };
         if self.rules.matches_only {
             let covered: u64 = found.spans.drain(first_span..).map(|span| span.stretch.len() as u64).sum();
             let matches = covered.saturating_sub(record.edit_distance()?.map_or(0, |_| substitutions));
             found.spans.extend((matches > 0).then_some(Span { contig, stretch: 0..matches as u32 }));
+        }
+        if let Some(doubt) = waits {
+            found.doubtful.extend(found.spans.drain(first_span..).map(|span| (doubt, span)));
         }
         Ok(())
     }
@@ -213,18 +255,43 @@ impl Judge<'_> {
     }
 }
 
+pub enum Verdict {
+    Kept,
+    Rejected,
+    InDoubt(Doubt),
+}
+
 impl Rules {
-    /// Whether a read of `length` passes at `identity`; `errors` gives its [`error_rate`].
+    /// Judges and counts an alignment of a read of `length`; `errors` gives its [`error_rate`].
     #[inline(always)]
-    pub fn accepts(&self, identity: f64, length: u64, errors: impl FnOnce() -> Option<f64>) -> bool {
+    pub fn weigh(
+        &self,
+        identity: f64,
+        length: u64,
+        amount: Amount,
+        errors: impl FnOnce() -> Option<f64>,
+        counts: &mut Counts,
+    ) -> Verdict {
         // The slack lets a read exactly at a threshold pass, however the two were rounded.
-        let identity = identity + 1e-12;
-        identity >= self.min_identity
-            || self.long_reads.is_some_and(|long| {
-                let expected = |errors| self.min_identity - errors;
-                length > long.length
-                    && identity >= errors().map_or(long.min_identity_without_qualities, expected)
-            })
+        let reaches = |threshold: f64| identity + 1e-12 >= threshold;
+        let is_long = self.long_reads.is_some_and(|long| length > long.length);
+        if is_long {
+            counts.long.count(steps(identity), amount);
+        }
+        if !reaches(self.min_identity) {
+            if !is_long {
+                counts.rejected[(100.0 * identity) as usize] += amount.reads;
+                return Verdict::Rejected;
+            }
+            let errors = errors();
+            if !errors.is_some_and(|errors| reaches(self.min_identity - errors)) {
+                let doubt = Doubt { identity: steps(identity), has_qualities: errors.is_some() };
+                counts.long.doubt(doubt, amount);
+                return Verdict::InDoubt(doubt);
+            }
+        }
+        counts.kept += amount.reads;
+        Verdict::Kept
     }
 }
 

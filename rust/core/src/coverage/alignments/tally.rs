@@ -1,14 +1,14 @@
 //! Adds up one sample's spans: a contig at a time while they come grouped, otherwise all at once.
 
-use std::fs::File;
-use std::io::{self, BufReader, BufWriter, Read, Seek, Write};
-use std::path::PathBuf;
+use std::path::Path;
 
 use rayon::prelude::*;
 
-use super::rules::Span;
+use super::journal::Journal;
+use super::rules::{Findings, Span};
+use crate::coverage::long_reads::{Doubt, Floor};
 use crate::coverage::pile::{Depth, Pile, Window};
-use crate::{Control, Error, Result};
+use crate::{Control, Result};
 
 #[derive(Clone, Copy)]
 pub struct Windows<'a> {
@@ -93,77 +93,61 @@ impl<'a> Scattered<'a> {
 }
 
 /// For a stream that cannot be read twice. While it looks sorted its spans also go to a temporary
-/// file, from which they are replayed if it turns out not to be.
-pub enum Streamed<'a> {
-    Grouped(Grouped<'a>, Journal),
-    Scattered(Scattered<'a>),
+/// file, from which they are replayed if it turns out not to be. The spans in doubt wait in another.
+pub struct Streamed<'a> {
+    grouped: Option<(Grouped<'a>, Journal<3>)>,
+    /// Has no piles while `grouped` serves.
+    scattered: Scattered<'a>,
+    doubtful: Journal<4>,
 }
 
 impl<'a> Streamed<'a> {
-    pub fn new(windows: Windows<'a>, journal: PathBuf) -> Self {
-        let file = File::options().read(true).write(true).create(true).truncate(true).open(&journal);
-        Self::Grouped(
-            Grouped::new(windows),
-            Journal { path: journal, file: file.map(BufWriter::new), spans: 0 },
-        )
+    pub fn new(windows: Windows<'a>, scratch: &Path) -> Self {
+        Self {
+            grouped: Some((Grouped::new(windows), Journal::new(scratch.join("spans")))),
+            scattered: Scattered { windows, piles: Vec::new() },
+            doubtful: Journal::new(scratch.join("doubtful")),
+        }
     }
 
-    pub fn add(&mut self, spans: &[Span], control: &Control) -> Result<()> {
-        match self {
-            Self::Scattered(tally) => tally.add(spans),
-            Self::Grouped(tally, journal) => {
-                if tally.add(spans) {
-                    journal.write(spans);
-                } else {
-                    let mut scattered = Scattered::new(tally.windows);
-                    let replayed = journal.replay(&mut scattered, control);
-                    replayed.map_err(|cause| Error::output(&journal.path, cause))?;
-                    scattered.add(spans);
-                    *self = Self::Scattered(scattered);
-                }
-            }
+    pub fn add(&mut self, found: &Findings, control: &Control) -> Result<()> {
+        self.doubtful.write(found.doubtful.iter().map(|(doubt, Span { contig, stretch })| {
+            let doubt = u32::from(doubt.identity) << 1 | u32::from(doubt.has_qualities);
+            [doubt, *contig, stretch.start, stretch.end]
+        }));
+        if let Some((tally, journal)) = &mut self.grouped
+            && tally.add(&found.spans)
+        {
+            journal.write(found.spans.iter().map(|span| [span.contig, span.stretch.start, span.stretch.end]));
+            return Ok(());
         }
+        self.scatter(control)?;
+        self.scattered.add(&found.spans);
         Ok(())
+    }
+
+    /// Adds the spans in doubt that `floor` admits.
+    pub fn admit(&mut self, floor: Floor, control: &Control) -> Result<()> {
+        self.scatter(control)?;
+        self.doubtful.replay(control, |[doubt, contig, start, end]| {
+            if floor.admits(Doubt { identity: (doubt >> 1) as u16, has_qualities: doubt & 1 == 1 }) {
+                self.scattered.add(&[Span { contig, stretch: start..end }]);
+            }
+        })
+    }
+
+    fn scatter(&mut self, control: &Control) -> Result<()> {
+        let Some((_, mut journal)) = self.grouped.take() else { return Ok(()) };
+        self.scattered = Scattered::new(self.scattered.windows);
+        journal.replay(control, |[contig, start, end]| {
+            self.scattered.add(&[Span { contig, stretch: start..end }])
+        })
     }
 
     pub fn finish(self, control: &Control) -> Result<Vec<Depth>> {
-        match self {
-            Self::Grouped(tally, _) => Ok(tally.finish()),
-            Self::Scattered(tally) => tally.finish(control),
+        match self.grouped {
+            Some((tally, _)) => Ok(tally.finish()),
+            None => self.scattered.finish(control),
         }
-    }
-}
-
-pub struct Journal {
-    path: PathBuf,
-    /// A failure to write matters only if the spans are needed again.
-    file: io::Result<BufWriter<File>>,
-    spans: u64,
-}
-
-impl Journal {
-    fn write(&mut self, spans: &[Span]) {
-        let Ok(file) = &mut self.file else { return };
-        let words = spans
-            .iter()
-            .map(|span| [span.contig, span.stretch.start, span.stretch.end].map(u32::to_ne_bytes));
-        self.spans += spans.len() as u64;
-        if let Err(cause) = file.write_all(words.collect::<Vec<_>>().as_flattened().as_flattened()) {
-            self.file = Err(cause);
-        }
-    }
-
-    fn replay(&mut self, tally: &mut Scattered, control: &Control) -> io::Result<()> {
-        let file = std::mem::replace(&mut self.file, Err(io::ErrorKind::NotFound.into()))?;
-        let mut file = BufReader::new(file.into_inner()?);
-        file.rewind()?;
-        for _ in 0..self.spans {
-            control.check().map_err(io::Error::other)?;
-            let mut words = [[0; 4]; 3];
-            file.read_exact(words.as_flattened_mut())?;
-            let [contig, start, end] = words.map(u32::from_ne_bytes);
-            tally.add(&[Span { contig, stretch: start..end }]);
-        }
-        Ok(())
     }
 }

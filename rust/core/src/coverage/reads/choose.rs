@@ -78,7 +78,7 @@ impl Chain {
     }
 
     #[inline(always)]
-    fn pairs_with(&self, mate: &Self) -> bool {
+    pub fn pairs_with(&self, mate: &Self) -> bool {
         let span =
             self.positions.end.max(mate.positions.end) - self.positions.start.min(mate.positions.start);
         self.contig == mate.contig && self.reverse != mate.reverse && span <= MAX_FRAGMENT
@@ -138,14 +138,14 @@ pub struct Chooser {
 impl Chooser {
     /// The best chain first. Mates share their `lot`, so that they settle a tie the same way.
     #[inline(always)]
-    pub fn choose<'a>(
+    pub fn choose<'a, 'r>(
         &'a mut self,
-        read: &'a Chains,
+        read: &'r Chains,
         mate: &Chains,
         lot: u64,
         reference: &Reference,
         assembly: usize,
-    ) -> impl Iterator<Item = &'a Chain> + use<'a> {
+    ) -> impl Iterator<Item = &'r Chain> + use<'a, 'r> {
         let min_score = Tuning::of(read.length).min_score;
         self.chosen.clear();
         match &read.chains[..] {

@@ -20,7 +20,8 @@ pub use self::reference::Contigs;
 use self::reference::Reference;
 use self::search::Search;
 use self::windows::Windows;
-use super::alignments::{Counts, Rules, error_rate};
+use super::alignments::{Counts, Rules, Verdict, error_rate};
+use super::long_reads::{Amount, Doubt};
 use super::pile::Depth;
 use crate::io::fastq::{Batch, ReadStream, SequenceRead};
 use crate::io::text::Source;
@@ -90,17 +91,30 @@ fn place_sample(
             worker.place(&batch, &windows);
             control.check()?;
         }
-        Ok(worker.counts)
+        Ok((worker.counts, worker.doubtful))
     };
     let mut totals = vec![Counts::default(); reference.assemblies.len()];
-    for counts in (0..workers).into_par_iter().with_max_len(1).map(work).collect::<Result<Vec<_>>>()? {
-        totals.iter_mut().zip(&counts).for_each(|(total, counts)| total.add(counts));
+    let found = (0..workers).into_par_iter().with_max_len(1).map(work).collect::<Result<Vec<_>>>()?;
+    for (counts, _) in &found {
+        totals.iter_mut().zip(counts).for_each(|(total, counts)| total.add(counts));
+    }
+    let floors: Vec<_> = totals.iter_mut().map(|total| total.settle(&rules)).collect();
+    for (_, doubtful) in found {
+        let admitted = doubtful.into_iter().filter(|part| floors[part.assembly as usize].admits(part.doubt));
+        windows.add(&mut admitted.map(|part| part.covered).collect());
     }
     if totals.first().is_some_and(|total| total.reads == 0) {
         return Err(first.error("the file holds no reads"));
     }
     control.advance(1)?;
     Ok((windows, totals))
+}
+
+/// A stretch of depth that waits for its sample's floor.
+struct Doubtful {
+    assembly: u32,
+    doubt: Doubt,
+    covered: Range<usize>,
 }
 
 struct Worker<'a> {
@@ -110,6 +124,7 @@ struct Worker<'a> {
     chains: [Chains; 2],
     chooser: Chooser,
     covered: Vec<Range<usize>>,
+    doubtful: Vec<Doubtful>,
     /// For each assembly.
     counts: Vec<Counts>,
 }
@@ -123,6 +138,7 @@ impl<'a> Worker<'a> {
             chains: Default::default(),
             chooser: Chooser::default(),
             covered: Vec::new(),
+            doubtful: Vec::new(),
             counts: vec![Counts::default(); reference.assemblies.len()],
         }
     }
@@ -167,32 +183,41 @@ impl<'a> Worker<'a> {
             self.chains[mate].link(&mut found.segments, read.letters.len());
             lot ^= self.search.reads[first + mate].lot;
         }
-        let counts = &mut self.counts[assembly];
+        let (counts, mut primaries) = (&mut self.counts[assembly], [None; 2]);
         for (mate, read) in reads.iter().enumerate() {
             counts.reads += 1;
             let (own, other) = (&self.chains[mate], &self.chains[1 - mate]);
             for (rank, chain) in self.chooser.choose(own, other, lot, self.reference, assembly).enumerate() {
                 let is_primary = u64::from(rank == 0);
                 counts.mapped += is_primary;
-                match verdict(chain, read, &self.rules) {
-                    Ok(()) => {
-                        counts.kept += is_primary;
-                        self.covered.extend(own.covered(chain));
+                primaries[mate].get_or_insert(chain);
+                match weigh(chain, read, is_primary, &self.rules, counts) {
+                    Verdict::Kept => self.covered.extend(own.covered(chain)),
+                    Verdict::Rejected => {}
+                    Verdict::InDoubt(doubt) => {
+                        let assembly = assembly as u32;
+                        self.doubtful.extend(own.covered(chain).map(|covered| Doubtful {
+                            assembly,
+                            doubt,
+                            covered,
+                        }));
                     }
-                    Err(identity) => counts.rejected[(100.0 * identity) as usize] += is_primary,
                 }
             }
+        }
+        if let [Some(first), Some(second)] = primaries {
+            counts.placed_pairs += 1;
+            counts.proper_pairs += u64::from(first.pairs_with(second));
         }
     }
 }
 
-/// An alignment that fails gives its identity.
 #[inline(always)]
-fn verdict(chain: &Chain, read: &SequenceRead, rules: &Rules) -> std::result::Result<(), f64> {
+fn weigh(chain: &Chain, read: &SequenceRead, reads: u64, rules: &Rules, counts: &mut Counts) -> Verdict {
     let (length, part) = (read.letters.len(), chain.part(read.letters.len()));
     let clipped = if rules.whole_read { length - part.len() } else { 0 };
     let identity =
         f64::from(chain.columns.saturating_sub(chain.edits)) / (chain.columns as usize + clipped) as f64;
-    let errors = || error_rate(read.qualities.get(part)?, b'!');
-    if rules.accepts(identity, length as u64, errors) { Ok(()) } else { Err(identity) }
+    let amount = Amount { reads, bases: part.len() as u64 };
+    rules.weigh(identity, length as u64, amount, || error_rate(read.qualities.get(part)?, b'!'), counts)
 }

@@ -1,10 +1,13 @@
 //! The contigs that a BAM file declares.
 
+use std::collections::BTreeSet;
+
 use crate::assembly::MAX_CONTIGS;
 use crate::io::bgzf::{Batch, Reader};
 use crate::{Control, Error, Result};
 
 const MAX_NAME_BYTES: usize = 1 << 20;
+const PIECE_BYTES: usize = 1 << 16;
 
 /// Kept as the file spells it, so that comparing two headers is comparing bytes.
 #[derive(Debug, Default, PartialEq, Eq)]
@@ -14,17 +17,13 @@ pub struct Header {
 }
 
 impl Header {
-    /// Also returns the data that was inflated beyond the header.
-    pub fn read(reader: &mut Reader, control: &Control) -> Result<(Self, Vec<u8>)> {
+    /// Also returns the samples of the read groups, and the data that was inflated beyond the header.
+    pub fn read(reader: &mut Reader, control: &Control) -> Result<(Self, Vec<String>, Vec<u8>)> {
         let mut data = Inflating { reader, control, batch: Batch::default(), bytes: Vec::new(), at: 0 };
         if data.take(4)? != b"BAM\x01" {
             return Err(Error::input(data.reader.name, "not a BAM file"));
         }
-        // The text repeats the contigs, and its claim of a sort order is not to be trusted.
-        let mut text = data.number()?;
-        while text > 0 {
-            text -= data.take(text.min(1 << 16))?.len();
-        }
+        let samples = samples_in_text(&mut data)?;
         let count = data.number()?;
         if count > MAX_CONTIGS {
             return Err(data.error(format_args!("more contigs than the limit of {MAX_CONTIGS}")));
@@ -42,7 +41,7 @@ impl Header {
             entries.extend((size as u32).to_le_bytes());
             entries.extend_from_slice(entry);
         }
-        Ok((Self { entries }, data.bytes.split_off(data.at)))
+        Ok((Self { entries }, samples, data.bytes.split_off(data.at)))
     }
 
     /// Each contig's name, up to its first space or tab, and its length.
@@ -57,6 +56,26 @@ impl Header {
             Some((name, u32::from_le_bytes(*length)))
         })
     }
+}
+
+/// The rest of the text repeats the contigs, and its claim of a sort order is not to be trusted.
+fn samples_in_text(data: &mut Inflating) -> Result<Vec<String>> {
+    let (mut left, mut text, mut samples) = (data.number()?, vec![b'\n'], BTreeSet::new());
+    while left > 0 {
+        let piece = data.take(left.min(PIECE_BYTES))?;
+        left -= piece.len();
+        text.extend_from_slice(piece);
+        let whole_lines = if left == 0 { text.len() } else { memchr::memrchr(b'\n', &text).unwrap_or(0) };
+        for start in memchr::memmem::find_iter(&text[..whole_lines], b"\n@RG\t") {
+            let line = text[start + 1..].split(|byte| matches!(byte, b'\n' | b'\r' | 0)).take(1);
+            let mut fields = line.flat_map(|line| line.split(|&byte| byte == b'\t'));
+            let sample = fields.find_map(|field| field.strip_prefix(b"SM:"));
+            samples.extend(sample.map(|name| String::from_utf8_lossy(name).into_owned()));
+        }
+        text.drain(..whole_lines);
+        text.truncate(PIECE_BYTES);
+    }
+    Ok(samples.into_iter().collect())
 }
 
 struct Inflating<'r, 'a> {

@@ -16,6 +16,8 @@ const MAX_RECORD_BYTES: usize = 1 << 28;
 
 /// The records of a BAM file whose header has been read.
 pub struct Stream<'a> {
+    /// Those that the header's read groups name, sorted.
+    pub samples: Vec<String>,
     reader: Reader<'a>,
     after_header: Vec<u8>,
 }
@@ -56,8 +58,8 @@ impl<'a> Stream<'a> {
         control: &Control,
     ) -> Result<(Header, Self)> {
         let mut reader = Reader::new(name, bytes);
-        let (header, after_header) = Header::read(&mut reader, control)?;
-        Ok((header, Self { reader, after_header }))
+        let (header, samples, after_header) = Header::read(&mut reader, control)?;
+        Ok((header, Self { samples, reader, after_header }))
     }
 
     /// Lets `work` refill a `T` from each batch of records, on up to `workers` threads, and shows the

@@ -29,7 +29,7 @@ def test_copies_are_found_on_either_strand_in_any_case():
 
 
 @pytest.mark.parametrize("method", ["pooled", "medoid"])
-@pytest.mark.parametrize("shares", [(1, 1), (0.5, 0.5), (0.25, 0.75), (0, 1)], ids=str)
+@pytest.mark.parametrize("shares", [(1, 1), (0.5, 0.5), (0.25, 0.75), (0, 1), (0, 0)], ids=str)
 def test_copies_change_no_bin_however_they_share_the_reads(community, method, shares):
     records = (record.split(b"\n", 1) for record in community.contigs.read_bytes().split(b">")[1:])
     contigs = [body.replace(b"\n", b"") for _, body in records]
@@ -47,7 +47,9 @@ def test_copies_change_no_bin_however_they_share_the_reads(community, method, sh
     assert found.contigs["duplicate_of"][len(contigs) :].tolist() == found.contigs["contig"][copied].tolist()
     assert sorted(found.bins["size"], reverse=True) == found.bins["size"].tolist()
     for column in "completeness", "contamination", "depth":
-        assert sorted(found.bins[column]) == pytest.approx(sorted(clean.bins[column]))
+        assert sorted(found.bins[column]) == pytest.approx(
+            sorted(clean.bins[column]), rel=1e-6 if any(shares) else 0.05
+        )
 
 
 def test_markers_count_once_in_each_bin(tmp_path):

@@ -12,12 +12,12 @@ import numpy as np
 from metabat_rs import medoid, pooled, presets
 from metabat_rs.arrays import Codes, Counts, Floats, Labels
 from metabat_rs.assembly import Assembly, Contigs, read_assembly
-from metabat_rs.assignment import Reason, number_by_size, require_bin_numbers
+from metabat_rs.assignment import Assignment, Reason, number_by_size, require_bin_numbers
 from metabat_rs.circles import read_circles, with_circles
 from metabat_rs.coverage import Coverage
 from metabat_rs.coverage.reading import CoverageInput, read_coverage
 from metabat_rs.coverage.rules import DepthRules
-from metabat_rs.duplicates import merge_depths
+from metabat_rs.duplicates import merge_depths, restore_dropped_depths
 from metabat_rs.errors import ParameterError
 from metabat_rs.naming import file_stem, safe_name
 from metabat_rs.outputs import summary
@@ -163,28 +163,23 @@ def bin_contigs(
     if is_circular.any() and method == "pooled":
         parameters = {"circular_contigs": int(assembly.circular.sum())}
     given_depths = read_coverage(coverage, assembly, columns=columns, rules=rules, threads=threads)
+    if method == "medoid":
+        require_depth_units(given_depths)
+
+    def assign(depths: Coverage, rows: Counts) -> Assignment:
+        informative = screen(assembly, depths, rows)
+        if depths.samples and not informative.samples:
+            log.warning("no sample is of use, so the contigs are binned as if no coverage was given")
+            informative = screen(assembly, read_coverage(None, assembly, threads=threads), rows)
+        if method == "medoid":
+            return medoid.assign(assembly, informative, rows, rules=medoid_rules, threads=threads, **settings)
+        return pooled.assign(assembly, informative, rows, circular=is_circular, threads=threads, **settings)
+
     depths = merge_depths(assembly, given_depths)
     reasons = _set_aside(assembly, depths)
     usable = np.flatnonzero(reasons == Reason.BINNED)
-    if method == "medoid":
-        require_depth_units(given_depths)
-    informative = screen(assembly, depths, usable)
-    if depths.samples and not informative.samples:
-        log.warning("no sample is of use, so the contigs are binned as if no coverage was given")
-        informative = screen(assembly, read_coverage(None, assembly, threads=threads), usable)
-    if method == "medoid":
-        assignment = medoid.assign(
-            assembly, informative, usable, rules=medoid_rules, threads=threads, **settings
-        )
-    else:
-        assignment = pooled.assign(
-            assembly,
-            informative,
-            usable,
-            circular=is_circular,
-            threads=threads,
-            **settings,
-        )
+    depths = restore_dropped_depths(assembly, depths, usable, assign, threads)
+    assignment = assign(depths, usable)
 
     clusters = np.full(len(assembly), -1, np.int32)
     confidence = np.full(len(assembly), np.nan, np.float32)

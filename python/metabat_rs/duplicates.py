@@ -1,15 +1,19 @@
 """Contigs that repeat another's bases. The first copy stands for them all."""
 
 import logging
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from metabat_rs import _core
 from metabat_rs.arrays import Counts, Floats
 from metabat_rs.assembly import Assembly
+from metabat_rs.assignment import Assignment, number_by_size
 from metabat_rs.coverage import Coverage
+from metabat_rs.jobs import Job
 
 log = logging.getLogger(__name__)
 
@@ -18,6 +22,9 @@ _PROBES = 100
 _RELATIVES = 3000
 _CLOSE_SHARE = 0.25
 _SPARE_VOTES = 3
+# Reads count as dropped where the depth is under this share of that of the shallowest other contigs.
+_DROPPED_SHARE = 0.1
+_SHALLOW_QUANTILE = 0.05
 
 
 def merge_depths(assembly: Assembly, coverage: Coverage) -> Coverage:
@@ -99,6 +106,54 @@ def _whole_features(assembly: Assembly, rows: Counts) -> NDArray[np.float64]:
 
 def _longest(rows: Counts, lengths: Counts, count: int) -> Counts:
     return rows[np.argsort(-lengths[rows], kind="stable")[:count]]
+
+
+def restore_dropped_depths(
+    assembly: Assembly,
+    merged: Coverage,
+    usable: Counts,
+    assign: Callable[[Coverage, Counts], Assignment],
+    threads: int | None,
+) -> Coverage:
+    """A MAPQ filter leaves every copy without reads. They get the depths of the cluster most like them."""
+    if not (dropped := _dropped(assembly, merged, usable)).size:
+        return merged
+    log.warning(
+        "%s duplicated contigs have almost no depth, as after a MAPQ filter, so their composition places "
+        "them; remove the copies and map again for surer bins",
+        f"{dropped.size:,}",
+    )
+    others, rows = np.setdiff1d(usable, dropped), assembly.rows
+    clusters = np.full(len(assembly), -1, np.int32)
+    clusters[others], sizes = number_by_size(assign(merged, others).clusters, assembly.lengths[others])
+    features = assembly.tnf if assembly.codon_words is None else assembly.codon_words
+    assert features is not None
+    with Job(threads) as job:
+        nearest = _core.nearest_clusters(
+            job, features, assembly.lengths[rows], clusters[rows], np.searchsorted(rows, dropped)
+        )
+        dropped, nearest = dropped[nearest >= 0], nearest[nearest >= 0]
+
+        def restored(values: Floats) -> Floats:
+            result = np.array(values, np.float32, order="C")
+            sums, _ = _core.depth_totals(job, result, assembly.lengths, clusters, len(sizes))
+            result[dropped] = sums.reshape(len(sizes) + 1, -1)[nearest] / sizes[nearest, None]
+            return result
+
+        return replace(merged, mean=restored(merged.mean), variance=restored(merged.variance))
+
+
+def _dropped(assembly: Assembly, merged: Coverage, usable: Counts) -> Counts:
+    if not assembly.copies.size:
+        return assembly.copies
+    has_copies = np.isin(usable, assembly.originals[assembly.copies])
+    if has_copies.all():
+        return usable[:0]
+    totals = merged.mean.sum(axis=1, dtype=np.float64)[usable]
+    is_bare = totals[has_copies] < _DROPPED_SHARE * np.quantile(totals[~has_copies], _SHALLOW_QUANTILE)
+    # Where most have lost their reads, what the deep ones have left is no better.
+    dropped: Counts = usable[has_copies][is_bare | (2 * is_bare.sum() > is_bare.size)]
+    return dropped
 
 
 def hits_counted_once(assembly: Assembly, hits: NDArray[Any], labels: NDArray[Any]) -> NDArray[Any]:

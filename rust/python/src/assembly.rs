@@ -4,10 +4,11 @@ use std::path::PathBuf;
 
 use metabat_core::assembly::{self, Wanted};
 use metabat_core::composition::codon_words::WORDS;
+use metabat_core::composition::nearest;
 use metabat_core::composition::tetramers::TETRAMERS;
 use metabat_core::io::circles;
 use metabat_core::io::split::{self, Plan, Style};
-use numpy::{IntoPyArray, PyReadonlyArray1};
+use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
 use pyo3::types::{PyDict, PyString};
@@ -79,6 +80,35 @@ fn split_fasta(
     job.run(py, |control| split::split(source, &plan, Style { width, descriptions, gzip }, control))
 }
 
+#[derive(FromPyObject)]
+enum Composition<'py> {
+    CodonWords(PyReadonlyArray2<'py, u16>),
+    Tetramers(PyReadonlyArray2<'py, f32>),
+}
+
+#[pyfunction]
+fn nearest_clusters<'py>(
+    py: Python<'py>,
+    job: Job,
+    features: Composition,
+    lengths: PyReadonlyArray1<i64>,
+    clusters: PyReadonlyArray1<i32>,
+    queries: PyReadonlyArray1<i64>,
+) -> PyResult<Bound<'py, PyArray1<i32>>> {
+    let (lengths, clusters, queries) = (lengths.as_slice()?, clusters.as_slice()?, queries.as_slice()?);
+    let found = match &features {
+        Composition::CodonWords(words) => {
+            let words = words.as_slice()?;
+            job.run(py, |control| nearest::nearest_clusters(words, lengths, clusters, queries, control))
+        }
+        Composition::Tetramers(tnf) => {
+            let tnf = tnf.as_slice()?;
+            job.run(py, |control| nearest::nearest_clusters(tnf, lengths, clusters, queries, control))
+        }
+    };
+    Ok(found?.into_pyarray(py))
+}
+
 #[pyfunction]
 fn read_circles(py: Python, job: Job, source: PySource) -> PyResult<Vec<(String, bool)>> {
     job.run(py, |control| circles::read(source.borrow(), control))
@@ -91,6 +121,7 @@ fn marker_model_file() -> Option<(&'static PathBuf, &'static [u8])> {
 }
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(nearest_clusters, module)?)?;
     module.add_function(wrap_pyfunction!(read_circles, module)?)?;
     module.add_function(wrap_pyfunction!(marker_model_file, module)?)?;
     module.add_function(wrap_pyfunction!(read_assembly, module)?)?;

@@ -4,6 +4,7 @@ use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Duration;
 
 use metabat_core::{Control, Error, simd};
+use numpy::{PyArray1, PyArrayMethods};
 use pyo3::exceptions::{PyMemoryError, PyRuntimeError};
 use pyo3::prelude::*;
 
@@ -76,7 +77,14 @@ fn simd_level() -> String {
     format!("{:?}", simd::level()).to_lowercase()
 }
 
+/// The first array has the `numpy` crate run Python code, and it panics if a signal interrupts that.
+#[pyfunction]
+fn load_numpy(py: Python) {
+    PyArray1::<u8>::zeros(py, 0, false).readonly();
+}
+
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(load_numpy, module)?)?;
     module.add_function(wrap_pyfunction!(available_threads, module)?)?;
     module.add_function(wrap_pyfunction!(simd_level, module)?)
 }

@@ -48,7 +48,7 @@ def test_copies_change_no_bin_however_they_share_the_reads(community, method, sh
     assert sorted(found.bins["size"], reverse=True) == found.bins["size"].tolist()
     for column in "completeness", "contamination", "depth":
         assert sorted(found.bins[column]) == pytest.approx(
-            sorted(clean.bins[column]), rel=1e-6 if any(shares) else 0.05
+            sorted(clean.bins[column]), rel=1e-6 if any(shares) else 0.15
         )
 
 

@@ -6,14 +6,15 @@ use crate::composition::codon_words::CodonWords;
 use crate::composition::reading_frames::FrameFinder;
 use crate::composition::tetramers;
 use crate::io::chunks::{Chunk, Chunks};
-use crate::io::headers::Topology;
+use crate::io::fasta::{self, Record};
+use crate::io::headers::{self, Topology};
 use crate::io::text::Source;
-use crate::io::{fasta, headers};
 use crate::markers::{Hit, Scanner};
 use crate::memory::fallibly;
 use crate::{Control, Result, duplicates, names};
 
 pub const MAX_CONTIGS: usize = 200_000_000;
+const LARGE_CHUNK_BYTES: usize = 16 << 20;
 
 /// Which features to take.
 #[derive(Clone, Copy, Debug, Default)]
@@ -89,38 +90,54 @@ pub fn read(source: Source, wanted: Wanted, control: &Control) -> Result<Assembl
 }
 
 impl Worker {
-    fn describe(&mut self, chunk: &Chunk, file: &str, wanted: Wanted) -> Result<Assembly> {
+    fn describe(&mut self, chunk: &mut Chunk, file: &str, wanted: Wanted) -> Result<Assembly> {
         let mut part = Assembly::default();
-        for (row, record) in fasta::records(chunk, file).enumerate() {
-            let record = record?;
-            let tally = record.codes(&mut self.codes)?;
-            part.names.push_str(record.name);
-            part.names.push('\n');
-            part.lengths.push(self.codes.len() as i64);
-            part.known.push(tally.known as i64);
-            part.gc.push(tally.gc as i64);
-            let stated = headers::stated(record.header);
-            part.header_depths.push(stated.depth.unwrap_or(f32::NAN));
-            part.circular.push(stated.topology == Some(Topology::Circular));
-            part.checksums.push(record.checksum());
-            if self.codes.len() < wanted.min_length {
-                part.digests.push(0);
-                continue;
-            }
-            part.digests.push(duplicates::digest(&self.codes, &mut self.other_strand));
-            if wanted.tnf {
-                part.tnf.extend(tetramers::frequencies(&self.codes));
-            }
-            if wanted.codon_words {
-                let gc = tally.gc as f32 / tally.known.max(1) as f32;
-                part.codon_words.add(&self.codes, gc, &mut self.frames);
-            }
-            if wanted.markers {
-                self.scanner.scan(&self.codes, &mut self.hits);
-                part.hits.extend(self.hits.drain(..).map(|hit| (row as u32, hit)));
-            }
+        // Such a chunk starts with a very long contig, whose text need not be held beside its features.
+        let first = (chunk.text.len() > LARGE_CHUNK_BYTES).then(|| fasta::records(chunk, file).next());
+        if let Some(record) = first.flatten() {
+            let end = self.take(&record?, &mut part)?;
+            chunk.release(end);
+            self.add_features(&mut part, wanted);
+        }
+        for record in fasta::records(chunk, file) {
+            self.take(&record?, &mut part)?;
+            self.add_features(&mut part, wanted);
         }
         Ok(part)
+    }
+
+    /// Takes all that is needed of a record's text, and returns where that ends in its chunk.
+    fn take(&mut self, record: &Record, part: &mut Assembly) -> Result<usize> {
+        let (tally, stated) = (record.codes(&mut self.codes)?, headers::stated(record.header));
+        part.names.push_str(record.name);
+        part.names.push('\n');
+        part.lengths.push(self.codes.len() as i64);
+        part.known.push(tally.known as i64);
+        part.gc.push(tally.gc as i64);
+        part.header_depths.push(stated.depth.unwrap_or(f32::NAN));
+        part.circular.push(stated.topology == Some(Topology::Circular));
+        part.checksums.push(record.checksum());
+        Ok(record.end())
+    }
+
+    /// For the contig that was taken last.
+    fn add_features(&mut self, part: &mut Assembly, wanted: Wanted) {
+        if self.codes.len() < wanted.min_length {
+            return part.digests.push(0);
+        }
+        let row = part.digests.len();
+        part.digests.push(duplicates::digest(&self.codes, &mut self.other_strand));
+        if wanted.tnf {
+            part.tnf.extend(tetramers::frequencies(&self.codes));
+        }
+        if wanted.codon_words {
+            let gc = part.gc[row] as f32 / part.known[row].max(1) as f32;
+            part.codon_words.add(&self.codes, gc, &mut self.frames);
+        }
+        if wanted.markers {
+            self.scanner.scan(&self.codes, &mut self.hits);
+            part.hits.extend(self.hits.drain(..).map(|hit| (row as u32, hit)));
+        }
     }
 }
 

@@ -31,6 +31,11 @@ impl Chunk {
     pub fn line_of(&self, offset: usize) -> u64 {
         self.first_line + count_lines(&self.text[..offset])
     }
+
+    /// Gives back the memory of the text before `offset`.
+    pub fn release(&mut self, offset: usize) {
+        *self = Self { first_line: self.line_of(offset), text: self.text[offset..].to_vec() };
+    }
 }
 
 fn count_lines(text: &[u8]) -> u64 {
@@ -131,7 +136,7 @@ impl<'a> Chunks<'a> {
         self,
         control: &Control,
         state: impl Fn() -> S + Sync,
-        work: impl Fn(&mut S, &Chunk) -> Result<T> + Sync,
+        work: impl Fn(&mut S, &mut Chunk) -> Result<T> + Sync,
         gather: impl FnMut(T) -> Result<()> + Send,
     ) -> Result<()> {
         let stream = Mutex::new((self, 0));
@@ -147,7 +152,7 @@ impl<'a> Chunks<'a> {
                 if matches!(read, Ok(false)) {
                     break;
                 }
-                let result = read.and_then(|_| work(&mut state, &chunk));
+                let result = read.and_then(|_| work(&mut state, &mut chunk));
                 if !ordered.lock().unwrap().accept(index, result) {
                     break;
                 }

@@ -48,6 +48,11 @@ impl<'a> Record<'a> {
             .filter(|line| !line.is_empty())
     }
 
+    /// Where the record ends in its chunk.
+    pub fn end(&self) -> usize {
+        self.body_offset + self.body.len()
+    }
+
     /// Of the sequence's text, to tell later whether the file still holds it.
     pub fn checksum(&self) -> u64 {
         XxHash3_64::oneshot(self.body.trim_ascii())

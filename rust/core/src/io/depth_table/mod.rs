@@ -69,7 +69,7 @@ pub fn read(source: Source, distinct: &str, choices: &[String], control: &Contro
     chunks.process(
         control,
         || Parser::new(&layout, source.name),
-        Parser::parse,
+        |parser, chunk| parser.parse(chunk),
         |part| {
             if whole.lines.len() + part.lines.len() > MAX_CONTIGS {
                 return Err(source.error(format_args!("more rows than the limit of {MAX_CONTIGS}")));

@@ -11,7 +11,8 @@ import numpy as np
 
 import harness
 import metabat_rs
-from metabat_rs import pooled, presets
+from metabat_rs import presets
+from metabat_rs.methods import pooled
 
 REAL = ("infant-gut", "mouse-gut", "assembled")
 SIMULATED = ("single", "trio", "cohort", "strains", "long-read")

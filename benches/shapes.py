@@ -12,7 +12,8 @@ import numpy as np
 
 import harness
 import metabat_rs
-from metabat_rs import medoid, pooled, presets
+from metabat_rs import presets
+from metabat_rs.methods import medoid, pooled
 
 SEED = 4
 """Not one that anything was tuned on."""

@@ -7,7 +7,7 @@ import pytest
 import metabat_rs
 from binnings import letters
 from metabat_rs import InputError
-from metabat_rs.circles import read_circles
+from metabat_rs.assembly.circles import read_circles
 
 HEADER = "#seq_name\tlength\tcov.\tcirc.\trepeat\tgraph_path\n"
 ROWS = "a\t2000000\t30\tY\tN\t1\nb\t150000\t12\tN\tY\t*,2,-3,*\nc\t5000\t90\tY\tY\t3\n"

@@ -11,7 +11,7 @@ import metabat_rs
 from binnings import binning_of
 from browser import CHROMIUM, ask
 from metabat_rs.coverage import Sample
-from metabat_rs.report import payload
+from metabat_rs.results.report import payload
 
 in_browser = pytest.mark.skipif(not CHROMIUM and not os.environ.get("CI"), reason="Chromium is not installed")
 

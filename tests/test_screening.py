@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from metabat_rs import InputError, bin_contigs, read_assembly, read_coverage
-from metabat_rs.screening import screen
+from metabat_rs.methods.screening import screen
 
 
 @pytest.fixture(scope="module")

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from metabat_rs.errors import OutputError
-from metabat_rs.outputs.staging import Staging, staged_file
+from metabat_rs.files.staging import Staging, staged_file
 
 
 def listing(folder):
@@ -18,7 +18,7 @@ def listing(folder):
 
 def write_in_child(destination, then="pass", **options):
     code = (
-        "import os, sys; from metabat_rs.outputs.staging import staged_file\n"
+        "import os, sys; from metabat_rs.files.staging import staged_file\n"
         f"with staged_file(sys.argv[1]) as path: path.write_text('new'); {then}"
     )
     return subprocess.run([sys.executable, "-c", code, destination], timeout=60, **options)

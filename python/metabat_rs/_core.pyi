@@ -7,10 +7,10 @@ from numpy.typing import NDArray
 from metabat_rs.arrays import Counts, Doubles, Flags, Floats, Labels
 from metabat_rs.assembly import Assembly
 from metabat_rs.coverage.rules import DepthRules
-from metabat_rs.distances import Features
-from metabat_rs.groupings import Prepared
+from metabat_rs.methods.medoid.distances import Features
+from metabat_rs.benchmark.groupings import Prepared
 from metabat_rs.jobs import Job
-from metabat_rs.sources import Source, StrPath
+from metabat_rs.files.sources import Source, StrPath
 
 __version__: str
 

@@ -43,7 +43,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from metabat_rs.outputs.summary import describe
+    from metabat_rs.binning.summary import describe
 
     started, cpu_before = time.monotonic(), time.process_time()
     reads = options.reads(args)

@@ -7,7 +7,7 @@ import metabat_rs
 from metabat_rs import presets
 from metabat_rs.cli import options
 from metabat_rs.errors import ParameterError
-from metabat_rs.outputs.staging import file_identity, staged_file
+from metabat_rs.files.staging import file_identity, staged_file
 
 log = logging.getLogger(__name__)
 

@@ -7,7 +7,7 @@ from metabat_rs import _core
 from metabat_rs.assembly import read_assembly
 from metabat_rs.coverage.alignments import read_header
 from metabat_rs.errors import InputError
-from metabat_rs.sources import Source
+from metabat_rs.files.sources import Source
 
 _BASES_PER_COMPRESSED_BYTE = 4.2
 

@@ -19,8 +19,8 @@ from metabat_rs.cohort.sheet import Group, Member, Target
 from metabat_rs.cohort.tasks import Task, depth_file, done_file, log_file, task_file
 from metabat_rs.coverage.reads import BYTES_PER_BASE, batches_within
 from metabat_rs.coverage.rules import DepthRules
-from metabat_rs.naming import safe_name
-from metabat_rs.outputs.folder import RECORD
+from metabat_rs.files.naming import safe_name
+from metabat_rs.results.folder import RECORD
 
 log = logging.getLogger(__name__)
 

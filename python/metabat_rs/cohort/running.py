@@ -28,10 +28,10 @@ from metabat_rs.coverage.reads import require_placeable
 from metabat_rs.coverage.rules import DepthRules
 from metabat_rs.errors import MetabatError, OutputError, ParameterError
 from metabat_rs.jobs import thread_count
-from metabat_rs.outputs.folder import RECORD, read_record
-from metabat_rs.outputs.staging import Staging, locked
-from metabat_rs.outputs.table import write_tsv
-from metabat_rs.sources import StrPath
+from metabat_rs.results.folder import RECORD, read_record
+from metabat_rs.files.staging import Staging, locked
+from metabat_rs.files.table import write_tsv
+from metabat_rs.files.sources import StrPath
 from metabat_rs.warning_log import carry, collecting
 
 log = logging.getLogger(__name__)

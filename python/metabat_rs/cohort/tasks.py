@@ -20,7 +20,7 @@ from metabat_rs.coverage.reads import Reads, place_reads
 from metabat_rs.coverage.rules import DepthRules
 from metabat_rs.errors import InputError
 from metabat_rs.jobs import peak_memory_mb
-from metabat_rs.outputs.staging import staged_file
+from metabat_rs.files.staging import staged_file
 
 Task: TypeAlias = dict[str, Any]
 

@@ -97,7 +97,7 @@ def bin_into(
 ) -> "metabat_rs.Binning":
     """Bin, and stage the files of MetaBAT 1 or 2. `settings` go to `bin_contigs`."""
     from metabat_rs.compat import files
-    from metabat_rs.outputs.summary import describe
+    from metabat_rs.binning.summary import describe
 
     if args.quiet:
         logging.getLogger("metabat_rs").setLevel(logging.WARNING)

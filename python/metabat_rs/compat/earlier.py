@@ -13,7 +13,7 @@ from itertools import count
 from pathlib import Path
 
 from metabat_rs import Assembly, InputError, OutputError, read_assembly
-from metabat_rs.formats import first_bytes, sequence_format
+from metabat_rs.files.formats import first_bytes, sequence_format
 
 log = logging.getLogger(__name__)
 

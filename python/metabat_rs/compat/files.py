@@ -10,8 +10,8 @@ import numpy as np
 from metabat_rs import Binning, Reason, Staging
 from metabat_rs.arrays import Counts, Labels
 from metabat_rs.compat.earlier import LINE_WIDTH, REJECTS, Earlier, sign
-from metabat_rs.formats import SequenceFormat
-from metabat_rs.outputs.staging import require_same_format
+from metabat_rs.files.formats import SequenceFormat
+from metabat_rs.files.staging import require_same_format
 
 log = logging.getLogger(__name__)
 

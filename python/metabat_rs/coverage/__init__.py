@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from metabat_rs.arrays import Counts, Flags, Floats
-from metabat_rs.sources import StrPath
+from metabat_rs.files.sources import StrPath
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from metabat_rs.coverage.rules import DepthRules
 from metabat_rs.coverage.sniffing import Format, Sniffed, sniff
 from metabat_rs.errors import InputError
 from metabat_rs.jobs import Job, spare_descriptors
-from metabat_rs.sources import StrPath
+from metabat_rs.files.sources import StrPath
 
 log = logging.getLogger(__name__)
 

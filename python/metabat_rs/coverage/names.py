@@ -10,7 +10,7 @@ from typing import Self
 
 from metabat_rs.coverage import Sample
 from metabat_rs.errors import ParameterError
-from metabat_rs.sources import StrPath
+from metabat_rs.files.sources import StrPath
 
 
 @dataclass(frozen=True)

@@ -17,9 +17,9 @@ from io import FileIO
 from pathlib import Path
 
 from metabat_rs.errors import InputError
-from metabat_rs.formats import SAM_START
-from metabat_rs.outputs.staging import file_identity
-from metabat_rs.sources import Source, StrPath
+from metabat_rs.files.formats import SAM_START
+from metabat_rs.files.staging import file_identity
+from metabat_rs.files.sources import Source, StrPath
 
 log = logging.getLogger(__name__)
 

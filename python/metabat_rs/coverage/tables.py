@@ -16,8 +16,8 @@ from metabat_rs.coverage import Coverage, Sample
 from metabat_rs.coverage.columns import Columns, Heading, listing, name_lines
 from metabat_rs.errors import InputError, ParameterError
 from metabat_rs.jobs import Job
-from metabat_rs.outputs.staging import staged_file
-from metabat_rs.sources import Source, StrPath
+from metabat_rs.files.staging import staged_file
+from metabat_rs.files.sources import Source, StrPath
 
 log = logging.getLogger(__name__)
 

@@ -1,0 +1,164 @@
+"""An assembly's contigs and the features taken from them in one pass."""
+
+import logging
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from metabat_rs import _core
+from metabat_rs.arrays import Counts, Doubles, Flags, Floats, Labels
+from metabat_rs.errors import ParameterError
+from metabat_rs.jobs import Job
+from metabat_rs.files.staging import Staging
+from metabat_rs.files.sources import Source, StrPath
+from metabat_rs.warning_log import carry, keeps_warnings
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Assembly:
+    """Contigs in FASTA order. The letters stay in `source`, which is read again to write bins."""
+
+    source: Source
+    names: list[str]
+    lengths: Counts
+    known_bases: Counts
+    """How many of each contig's letters are A, C, G or T."""
+    gc_bases: Counts
+    header_depths: Floats
+    """The depth that the assembler wrote in each header; NaN where there is none."""
+    circular: Flags
+    """The contigs that their headers, or the `circular` argument of `bin_contigs`, call circles."""
+    originals: Labels
+    """The first contig that has each one's bases, on either strand: itself, unless it is a copy."""
+    digests: NDArray[np.uint64]
+    """Of the bases of each contig in `rows`, whatever their strand, case and lines."""
+    checksums: NDArray[np.uint64]
+    """Of each contig's text, to notice a file that has changed."""
+    min_length: int
+    """Shorter contigs have no features."""
+    tnf: Floats | None = None
+    """One row of 136 for each contig in `rows`."""
+    codon_words: NDArray[np.uint16] | None = None
+    """For the same contigs, the frequencies of 512 tetramers that are counted in the reading frame."""
+    word_contrasts: NDArray[np.int16] | None = None
+    """A sample of how `codon_words` differ between two pieces of one contig."""
+    marker_hits: NDArray[Any] | None = None
+    warnings: tuple[str, ...] = ()
+    """Those that were logged while it was read."""
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def __repr__(self) -> str:
+        return f"<Assembly {self.source.name!r}: {len(self):,} contigs, {self.lengths.sum():,} bases>"
+
+    @property
+    def rows(self) -> Counts:
+        """The contigs that have features."""
+        return np.flatnonzero(self.lengths >= self.min_length)
+
+    @property
+    def gc(self) -> Doubles:
+        """The share of G and C among each contig's known bases."""
+        return self.gc_bases / np.maximum(self.known_bases, 1)
+
+    @cached_property
+    def copies(self) -> Counts:
+        """Those of `rows` that repeat an earlier contig."""
+        return np.flatnonzero(self.originals != np.arange(len(self)))
+
+    def bin_digests(self, labels: Labels, bins: int) -> list[str]:
+        """For each bin, a digest of its contigs' bases that ignores their names and order."""
+        sums = np.zeros(bins + 1, np.uint64)
+        np.add.at(sums, labels, self.digests)
+        return [f"{digest:016x}" for digest in sums[:-1].tolist()]
+
+    def write_fasta(
+        self,
+        groups: ArrayLike,
+        paths: Sequence[StrPath],
+        *,
+        width: int | None = None,
+        descriptions: bool = True,
+        gzip: bool = False,
+        threads: int | None = None,
+    ) -> None:
+        """Write contig i to `paths[groups[i]]`, or nowhere if that is negative.
+
+        Letters are kept as they came, and so are their lines unless `width` is given.
+        """
+        given = np.asarray(groups)
+        if given.shape != (len(self),) or (given >= len(paths)).any():
+            raise ParameterError("groups must hold one index into paths for each contig")
+        targets = np.where(given < 0, -1, given.astype(np.int64)).astype(np.int32)
+        inputs = [self.source.content] if isinstance(self.source.content, Path) else []
+        with Staging(inputs=inputs) as staging, Job(threads) as job:
+            # Only a file that is there already needs a draft.
+            present = {path: staging.file(path, holds="FASTA") for path in set(paths) if Path(path).is_file()}
+            drafts = [Path(present.get(path, path)) for path in paths]
+            try:
+                _core.split_fasta(job, self, targets, drafts, (width or None, descriptions, gzip))
+            except BaseException:
+                for draft in filter(Path.is_file, drafts):
+                    draft.unlink()
+                raise
+
+
+Contigs: TypeAlias = StrPath | Mapping[str, str | bytes] | Iterable[str | bytes] | Assembly
+
+
+@keeps_warnings
+def read_assembly(
+    contigs: Contigs,
+    *,
+    min_length: int = 0,
+    tnf: bool = False,
+    codon_words: bool = False,
+    markers: bool = False,
+    threads: int | None = None,
+) -> Assembly:
+    """Read a FASTA file, a mapping of names to sequences, or sequences (named contig_1, ...).
+
+    `tnf`, `codon_words` and `markers` choose the features to take from contigs of at least `min_length`.
+    """
+    if isinstance(contigs, Assembly):
+        source = contigs.source
+        carry(contigs.warnings)
+    elif isinstance(contigs, str | os.PathLike):
+        source = Source.rereadable(contigs)
+    else:
+        source = _in_memory(contigs)
+    with Job(threads) as job:
+        fields = _core.read_assembly(job, source, min_length, tnf, codon_words, markers)
+    assembly = Assembly(source=source, min_length=min_length, **fields)
+    if (blank := np.flatnonzero(assembly.known_bases == 0)).size:
+        example = assembly.names[blank[0]]
+        log.warning("%s: %d contigs are empty or all N, such as %s", source.name, blank.size, example)
+    return assembly
+
+
+def tnf_matrix(contigs: Contigs, *, threads: int | None = None) -> Floats:
+    """Each contig's 136 canonical tetramer counts, alphabetically, scaled to unit Euclidean length."""
+    matrix = read_assembly(contigs, tnf=True, threads=threads).tnf
+    assert matrix is not None
+    return matrix
+
+
+def _in_memory(sequences: Mapping[str, str | bytes] | Iterable[str | bytes]) -> Source:
+    if not isinstance(sequences, Mapping):
+        sequences = {f"contig_{number}": letters for number, letters in enumerate(sequences, 1)}
+    parts: list[bytes] = []
+    for name, sequence in sequences.items():
+        letters = sequence.encode() if isinstance(sequence, str) else bytes(sequence)
+        if "\n" in name or "\r" in name or b">" in letters:
+            raise ParameterError(f"contig {name!r} has a line break in its name or '>' in its sequence")
+        parts += (b">", name.encode(), b"\n", letters, b"\n")
+    return Source("contigs", b"".join(parts))

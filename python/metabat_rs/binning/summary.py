@@ -1,0 +1,113 @@
+"""What a run found, in counts and in words."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from metabat_rs.methods.assignment import Reason
+from metabat_rs.quality import GRADES
+
+if TYPE_CHECKING:
+    from metabat_rs.binning import Binning
+
+# Each reason as the end of "contigs that are ...", and what to do about it.
+_EXPLANATIONS = {
+    Reason.TOO_SHORT: ("shorter than {min_contig:,} bases", "lower --min-contig"),
+    Reason.NO_SEQUENCE: ("mostly N or other unknown letters", "check the assembly"),
+    Reason.NO_COVERAGE: ("missing from the coverage", "check that the coverage is of this assembly"),
+    Reason.LOW_DEPTH: ("too shallow", "add samples, or give no coverage to bin by composition alone"),
+    Reason.NO_MATCH: (
+        "unlike any bin",
+        "try --preset very-sensitive, a lower --min-bin-size, or more samples",
+    ),
+    Reason.AMBIGUOUS: ("too uncertain to place", "try --preset very-sensitive, or more samples"),
+    Reason.SMALL_BIN: ("in clusters under {min_bin_size:,} bases", "lower --min-bin-size"),
+}
+_UNJUDGED = {"no_markers": "without markers", "eukaryote": "eukaryotic"}
+
+
+def counts(binning: "Binning") -> dict[str, Any]:
+    grades = binning.bins["grade"].tolist()
+    contigs = np.bincount(binning.reasons, minlength=len(Reason)).tolist()
+    bases = np.bincount(binning.reasons, binning.assembly.lengths, len(Reason)).astype(np.int64).tolist()
+    return {
+        "contigs": sum(contigs),
+        "bases": sum(bases),
+        "samples": len(binning.coverage.samples),
+        "bins": len(grades),
+        **{grade: grades.count(grade) for grade in GRADES},
+        "binned_contigs": contigs[Reason.BINNED],
+        "binned_bases": bases[Reason.BINNED],
+        "unbinned": {
+            reason.name.lower(): {"contigs": contigs[reason], "bases": bases[reason]}
+            for reason in _EXPLANATIONS
+        },
+    }
+
+
+def explain(reason: Reason, binning: "Binning") -> tuple[str, str]:
+    """What such contigs are, and what would bin more of them."""
+    what, advice = _EXPLANATIONS[reason]
+    return what.format_map(binning.settings), advice
+
+
+def no_bins_reason(binning: "Binning") -> str | None:
+    """The main cause, and the option to change; None if there are bins."""
+    lengths = binning.assembly.lengths
+    if (binning.labels >= 0).any():
+        return None
+    if not lengths.any():
+        return "the assembly is empty"
+    bases = np.bincount(binning.reasons, lengths, len(Reason))
+    largest_cluster = int(lengths[binning.clusters == 0].sum())
+    reason = Reason(int(bases.argmax()))
+    what, advice = explain(reason, binning)
+    text = f"{bases[reason] / bases.sum():.0%} of the bases lie in contigs that are {what}"
+    if reason == Reason.TOO_SHORT:
+        text += f" (the longest contig has {lengths.max():,})"
+    elif reason != Reason.SMALL_BIN and lengths.sum() < binning.settings["min_bin_size"]:
+        whole = (
+            f"the assembly has {lengths.sum():,} bases and a bin needs {binning.settings['min_bin_size']:,}"
+        )
+        return f"{whole} (--min-bin-size); {text}"
+    if largest_cluster:
+        text += f" (the largest cluster has {largest_cluster:,} bases; see small_clusters.tsv)"
+    return f"{text}; {advice}"
+
+
+def describe(binning: "Binning") -> str:
+    """A few lines for the end of a run."""
+    if reason := no_bins_reason(binning):
+        return f"No bins: {reason}."
+    found = counts(binning)
+    grades = [f"{found[grade]:,} {grade.replace('_', '-')}" for grade in GRADES if grade not in _UNJUDGED]
+    grades += [f"{found[grade]:,} {words}" for grade, words in _UNJUDGED.items() if found[grade]]
+    lines = [
+        f"{plural(found['bins'], 'bin')}: {', '.join(grades)} (estimated from marker genes)",
+        f"Binned {format_bases(found['binned_bases'])} of {format_bases(found['bases'])}"
+        f" ({found['binned_bases'] / found['bases']:.1%}),"
+        f" in {found['binned_contigs']:,} of {plural(found['contigs'], 'contig')}",
+    ]
+    bins = binning.bins
+    if len(oversized := bins["bin"][bins["oversized"] & (bins["grade"] != "eukaryote")]):
+        shown = ", ".join(oversized[:3]) + (f" and {len(oversized) - 3:,} more" if len(oversized) > 3 else "")
+        lines.append(f"Implausibly large, so eukaryotic or mixed: {shown}")
+    return "\n".join(lines)
+
+
+def one_line(binning: "Binning") -> str:
+    lengths, binned = binning.assembly.lengths, binning.labels >= 0
+    contigs = f"{binned.sum():,} of {plural(len(lengths), 'contig')}"
+    bases = f"{format_bases(lengths[binned].sum())} of {format_bases(lengths.sum())}"
+    return f"<Binning {binning.name!r}: {plural(len(binning.bin_names), 'bin')}, {contigs}, {bases}>"
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def format_bases(bases: int) -> str:
+    for unit, size in (("Gb", 1e9), ("Mb", 1e6), ("kb", 1e3)):
+        if bases >= size:
+            return f"{bases / size:.1f} {unit}"
+    return f"{bases} bp"

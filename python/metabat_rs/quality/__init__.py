@@ -1,0 +1,110 @@
+"""Completeness and contamination, estimated from single-copy marker genes."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from metabat_rs import _core
+from metabat_rs.arrays import Counts, Doubles
+from metabat_rs.assembly import Assembly, Contigs, read_assembly
+from metabat_rs.methods.assignment import require_bin_numbers
+from metabat_rs.methods.duplicates import hits_counted_once
+from metabat_rs.errors import ParameterError
+
+GRADES = ("near_complete", "medium", "partial", "mixed", "no_markers", "eukaryote")
+
+
+class MarkerFamily(NamedTuple):
+    name: str
+    bacterial_weight: float
+    """The family's share of a whole bacterial genome; 0 if it does not count there."""
+    archaeal_weight: float
+    bacterial_repeat_weight: float
+    """What a second copy adds to a bacterial bin's contamination, as a share."""
+    archaeal_repeat_weight: float
+
+
+class MarkerHit(NamedTuple):
+    """One marker gene, or the part of it that lies on a contig."""
+
+    family: str
+    start: int
+    """The first matched base, counted from 0."""
+    end: int
+    """One past the last."""
+    strand: str
+    bits: float
+    profile_start: int
+    profile_end: int
+    profile_length: int
+    cut: bool
+    """Whether the gene runs off the contig."""
+
+
+class Quality(NamedTuple):
+    """One value for each bin; completeness and contamination are in per cent."""
+
+    completeness: Doubles
+    contamination: Doubles
+    domain: NDArray[np.str_]
+
+    @property
+    def grade(self) -> NDArray[np.str_]:
+        """One of `GRADES` for each bin. It is no field, so the tuple still unpacks into three."""
+        return grade_bins(self)
+
+
+def grade_bins(quality: Quality) -> NDArray[np.str_]:
+    """The grading rule of every table and report. The first case that holds decides."""
+    cases = {
+        "eukaryote": quality.domain == "Eukaryota",
+        "no_markers": ~(quality.completeness > 0),
+        "mixed": quality.contamination > 10,
+        "near_complete": (quality.completeness >= 90) & (quality.contamination <= 5),
+        "medium": quality.completeness >= 50,
+    }
+    return np.select(list(cases.values()), list(cases), "partial")
+
+
+def marker_families() -> list[MarkerFamily]:
+    """The families, in the order in which `Assembly.marker_hits["family"]` numbers them."""
+    return [MarkerFamily._make((name, *once, *again)) for name, once, again in _core.marker_families()]
+
+
+def find_markers(contigs: Assembly | Contigs, *, threads: int | None = None) -> dict[str, list[MarkerHit]]:
+    """Every contig's hits, in their order along it."""
+    assembly = (
+        contigs if isinstance(contigs, Assembly) else read_assembly(contigs, markers=True, threads=threads)
+    )
+    families = marker_families()
+    found: dict[str, list[MarkerHit]] = {name: [] for name in assembly.names}
+    for contig, family, start, end, reverse, *match, cut_start, cut_end in _hits(assembly).tolist():
+        values = (families[family].name, start, end, "-" if reverse else "+", *match, cut_start or cut_end)
+        found[assembly.names[contig]].append(MarkerHit._make(values))
+    return found
+
+
+def estimate_quality(assembly: Assembly, labels: ArrayLike) -> Quality:
+    """Judge the bins 0, 1, ... that `labels` gives the contigs. A negative label is no bin."""
+    bins = np.asarray(labels)
+    if bins.shape != (len(assembly),) or (bins.size and bins.dtype.kind not in "iu"):
+        raise ParameterError("labels must hold one whole number for each contig")
+    require_bin_numbers(bins)
+    bins = bins.astype(np.int64)
+    return quality_of_bins(assembly, bins, int(bins.max(initial=-1)) + 1)
+
+
+def _hits(assembly: Assembly) -> NDArray[Any]:
+    if assembly.marker_hits is None:
+        raise ParameterError("the assembly was read without markers=True")
+    return assembly.marker_hits
+
+
+def quality_of_bins(assembly: Assembly, labels: Counts, bins: int) -> Quality:
+    hits = hits_counted_once(assembly, _hits(assembly), labels)
+    binned = labels >= 0
+    sizes = np.bincount(labels[binned], assembly.lengths[binned], bins).astype(np.int64)
+    rows = _core.marker_quality(hits, labels[hits["contig"]], sizes)
+    completeness, contamination = np.array([row[:2] for row in rows]).reshape(bins, 2).T.round(2)
+    return Quality(completeness, contamination, np.array([row[2] for row in rows], np.str_))

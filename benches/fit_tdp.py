@@ -6,7 +6,7 @@ from pathlib import Path
 import harness
 import metabat_rs
 
-MODEL = Path(__file__).resolve().parent.parent / "python" / "metabat_rs" / "tdp_model.json"
+MODEL = Path(__file__).resolve().parent.parent / "python/metabat_rs/methods/medoid/tdp_model.json"
 FOLDS = 3
 PAIRS = 30_000
 

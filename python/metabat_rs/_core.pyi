@@ -6,11 +6,12 @@ from numpy.typing import NDArray
 
 from metabat_rs.arrays import Counts, Doubles, Flags, Floats, Labels
 from metabat_rs.assembly import Assembly
-from metabat_rs.coverage.rules import DepthRules
-from metabat_rs.methods.medoid.distances import Features
 from metabat_rs.benchmark.groupings import Prepared
-from metabat_rs.jobs import Job
+from metabat_rs.coverage.rules import DepthRules
+from metabat_rs.files.fasta import ScannedFasta
 from metabat_rs.files.sources import Source, StrPath
+from metabat_rs.jobs import Job
+from metabat_rs.methods.medoid.distances import Features
 
 __version__: str
 
@@ -30,7 +31,7 @@ def nearest_clusters(
 def read_circles(job: Job, source: Source) -> list[tuple[str, bool]]: ...
 def split_fasta(
     job: Job,
-    assembly: Assembly,
+    assembly: ScannedFasta,
     groups: Labels,
     paths: Sequence[StrPath],
     style: tuple[int | None, bool, bool],

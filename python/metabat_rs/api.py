@@ -1,27 +1,25 @@
 """The public names, which `metabat_rs` re-exports."""
 
 from metabat_rs.assembly import Assembly, read_assembly, tnf_matrix
-from metabat_rs.quality.assessment import Assessment, assess
-from metabat_rs.methods.assignment import Reason
-from metabat_rs.binning import Binning, bin_contigs
+from metabat_rs.benchmark.demo import demo_community
+from metabat_rs.benchmark.evaluation import BinScore, Evaluation, evaluate
+from metabat_rs.benchmark.simulation import Community, invent_genome, simulate
 from metabat_rs.cohort.running import CohortResult, bin_cohort
-from metabat_rs.shims import write_shims
 from metabat_rs.coverage import Coverage
 from metabat_rs.coverage.names import SampleFile
 from metabat_rs.coverage.reading import read_coverage
 from metabat_rs.coverage.reads import Reads, place_reads
 from metabat_rs.coverage.rules import DepthRules
-from metabat_rs.benchmark.demo import demo_community
-from metabat_rs.methods.medoid.distances import adp, composite_distance, tdp
 from metabat_rs.errors import InputError, MetabatError, OutputError, ParameterError
-from metabat_rs.benchmark.evaluation import BinScore, Evaluation, evaluate
-from metabat_rs.methods.medoid.fitting import CalibrationBand, calibrate_tdp, fit_tdp
-from metabat_rs.jobs import show_progress
-from metabat_rs.methods.medoid import MedoidRules, cluster_medoids
-from metabat_rs.results.export import export
-from metabat_rs.results.writing import check_output
 from metabat_rs.files.staging import Staging, staged_file
 from metabat_rs.files.table import Table
+from metabat_rs.jobs import show_progress
+from metabat_rs.methods.assignment import Reason
+from metabat_rs.methods.medoid import MedoidRules, cluster_medoids
+from metabat_rs.methods.medoid.distances import adp, composite_distance, tdp
+from metabat_rs.methods.medoid.fitting import CalibrationBand, calibrate_tdp, fit_tdp
+from metabat_rs.methods.medoid.tdp_model import TdpModel, load_tdp_model
+from metabat_rs.pipeline import Binning, bin_contigs
 from metabat_rs.quality import (
     MarkerFamily,
     MarkerHit,
@@ -30,8 +28,10 @@ from metabat_rs.quality import (
     find_markers,
     marker_families,
 )
-from metabat_rs.benchmark.simulation import Community, invent_genome, simulate
-from metabat_rs.methods.medoid.tdp_model import TdpModel, load_tdp_model
+from metabat_rs.quality.assessment import Assessment, assess
+from metabat_rs.results.export import export
+from metabat_rs.results.writing import check_output
+from metabat_rs.shims import write_shims
 
 __all__ = [
     "Assembly",

@@ -4,10 +4,10 @@ import shlex
 import sys
 from pathlib import Path
 
-from metabat_rs.compat import DROP_INS
+from metabat_rs.drop_ins import DROP_INS
 from metabat_rs.errors import OutputError
-from metabat_rs.files.staging import Staging
 from metabat_rs.files.sources import StrPath
+from metabat_rs.files.staging import Staging
 
 _OPENING = b"#!/bin/sh\n# Written by `metabat-rs shims`.\n"
 

@@ -5,7 +5,6 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,9 +13,9 @@ from numpy.typing import ArrayLike, NDArray
 from metabat_rs import _core
 from metabat_rs.arrays import Counts, Doubles, Flags, Floats, Labels
 from metabat_rs.errors import ParameterError
-from metabat_rs.jobs import Job
-from metabat_rs.files.staging import Staging
+from metabat_rs.files.fasta import write_groups
 from metabat_rs.files.sources import Source, StrPath
+from metabat_rs.jobs import Job
 from metabat_rs.warning_log import carry, keeps_warnings
 
 log = logging.getLogger(__name__)
@@ -99,17 +98,7 @@ class Assembly:
         if given.shape != (len(self),) or (given >= len(paths)).any():
             raise ParameterError("groups must hold one index into paths for each contig")
         targets = np.where(given < 0, -1, given.astype(np.int64)).astype(np.int32)
-        inputs = [self.source.content] if isinstance(self.source.content, Path) else []
-        with Staging(inputs=inputs) as staging, Job(threads) as job:
-            # Only a file that is there already needs a draft.
-            present = {path: staging.file(path, holds="FASTA") for path in set(paths) if Path(path).is_file()}
-            drafts = [Path(present.get(path, path)) for path in paths]
-            try:
-                _core.split_fasta(job, self, targets, drafts, (width or None, descriptions, gzip))
-            except BaseException:
-                for draft in filter(Path.is_file, drafts):
-                    draft.unlink()
-                raise
+        write_groups(self, targets, paths, (width or None, descriptions, gzip), threads)
 
 
 Contigs: TypeAlias = StrPath | Mapping[str, str | bytes] | Iterable[str | bytes] | Assembly

@@ -10,8 +10,8 @@ import numpy as np
 from metabat_rs import _core
 from metabat_rs.assembly import Assembly
 from metabat_rs.errors import InputError
-from metabat_rs.jobs import Job
 from metabat_rs.files.sources import Source, StrPath
+from metabat_rs.jobs import Job
 
 log = logging.getLogger(__name__)
 

@@ -9,11 +9,11 @@ from typing import TypeAlias
 import numpy as np
 
 from metabat_rs.assembly import Assembly
-from metabat_rs.binning import Binning
 from metabat_rs.errors import InputError
 from metabat_rs.files.naming import NO_FASTA_FILE, fasta_files, file_stem, is_fasta_name
-from metabat_rs.results.folder import RECORD
 from metabat_rs.files.sources import Source, StrPath
+from metabat_rs.pipeline import Binning
+from metabat_rs.results.folder import RECORD
 
 Grouping: TypeAlias = StrPath | Binning | Mapping[str, str] | Mapping[str, int]
 """A table, a CAMI file, a folder, the result of `bin_contigs`, or each contig's bin by name."""

@@ -14,10 +14,10 @@ from metabat_rs.arrays import Doubles, Labels
 from metabat_rs.coverage import Coverage, Sample
 from metabat_rs.errors import OutputError, ParameterError
 from metabat_rs.files.formats import SequenceFormat
-from metabat_rs.jobs import Job
 from metabat_rs.files.naming import file_stem
-from metabat_rs.files.staging import Staging
 from metabat_rs.files.sources import Source, StrPath, path_list
+from metabat_rs.files.staging import Staging
+from metabat_rs.jobs import Job
 
 Genomes: TypeAlias = StrPath | Iterable[StrPath] | Mapping[str, StrPath | bytes]
 

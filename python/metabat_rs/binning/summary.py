@@ -1,14 +1,12 @@
 """What a run found, in counts and in words."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from metabat_rs.binning.bin_set import BinSet
 from metabat_rs.methods.assignment import Reason
 from metabat_rs.quality import GRADES
-
-if TYPE_CHECKING:
-    from metabat_rs.binning import Binning
 
 # Each reason as the end of "contigs that are ...", and what to do about it.
 _EXPLANATIONS = {
@@ -26,7 +24,7 @@ _EXPLANATIONS = {
 _UNJUDGED = {"no_markers": "without markers", "eukaryote": "eukaryotic"}
 
 
-def counts(binning: "Binning") -> dict[str, Any]:
+def counts(binning: BinSet) -> dict[str, Any]:
     grades = binning.bins["grade"].tolist()
     contigs = np.bincount(binning.reasons, minlength=len(Reason)).tolist()
     bases = np.bincount(binning.reasons, binning.assembly.lengths, len(Reason)).astype(np.int64).tolist()
@@ -45,13 +43,13 @@ def counts(binning: "Binning") -> dict[str, Any]:
     }
 
 
-def explain(reason: Reason, binning: "Binning") -> tuple[str, str]:
+def explain(reason: Reason, binning: BinSet) -> tuple[str, str]:
     """What such contigs are, and what would bin more of them."""
     what, advice = _EXPLANATIONS[reason]
     return what.format_map(binning.settings), advice
 
 
-def no_bins_reason(binning: "Binning") -> str | None:
+def no_bins_reason(binning: BinSet) -> str | None:
     """The main cause, and the option to change; None if there are bins."""
     lengths = binning.assembly.lengths
     if (binning.labels >= 0).any():
@@ -75,7 +73,7 @@ def no_bins_reason(binning: "Binning") -> str | None:
     return f"{text}; {advice}"
 
 
-def describe(binning: "Binning") -> str:
+def describe(binning: BinSet) -> str:
     """A few lines for the end of a run."""
     if reason := no_bins_reason(binning):
         return f"No bins: {reason}."
@@ -95,7 +93,7 @@ def describe(binning: "Binning") -> str:
     return "\n".join(lines)
 
 
-def one_line(binning: "Binning") -> str:
+def one_line(binning: BinSet) -> str:
     lengths, binned = binning.assembly.lengths, binning.labels >= 0
     contigs = f"{binned.sum():,} of {plural(len(lengths), 'contig')}"
     bases = f"{format_bases(lengths[binned].sum())} of {format_bases(lengths.sum())}"

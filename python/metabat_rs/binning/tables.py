@@ -1,34 +1,40 @@
 """The tables of a binning, each worked out once and only when it is asked for."""
 
+from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from metabat_rs import _core
-from metabat_rs.arrays import Counts, Doubles
-from metabat_rs.methods.assignment import Reason, n50_by_bin
+from metabat_rs.arrays import Codes, Counts, Doubles, Floats, Labels
+from metabat_rs.assembly import Assembly
 from metabat_rs.coverage import Coverage, Sample
-from metabat_rs.jobs import Job
 from metabat_rs.files.table import Table
+from metabat_rs.jobs import Job
+from metabat_rs.labels import n50_by_bin
+from metabat_rs.methods.assignment import Reason
 from metabat_rs.quality import Quality, estimate_quality
-
-if TYPE_CHECKING:
-    from metabat_rs.binning import Binning
 
 # Just above the largest known genomes.
 LARGEST_BACTERIUM = 17_000_000
 LARGEST_ARCHAEON = 6_500_000
 
 
+@dataclass(frozen=True, eq=False, repr=False)
 class Tables:
-    def __init__(self, binning: "Binning") -> None:
-        # Holding the parts, and not the binning that holds us, lets a result be freed at once.
-        self._name, self._assembly, self._coverage = binning.name, binning.assembly, binning.coverage
-        self._labels, self._clusters = binning.labels, binning.clusters
-        self._confidence, self._reasons = binning.confidence, binning.reasons
-        self._bin_names, self._merged = binning.bin_names, binning.merged_coverage or binning.coverage
+    """Holds a `BinSet`'s parts, and not the set that holds it, so that a result is freed at once."""
+
+    _name: str
+    _bin_names: list[str]
+    _assembly: Assembly
+    _coverage: Coverage
+    _merged: Coverage
+    _labels: Labels
+    _clusters: Labels
+    _confidence: Floats
+    _reasons: Codes
 
     @cached_property
     def bins(self) -> Table:

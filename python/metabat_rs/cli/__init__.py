@@ -11,7 +11,7 @@ from importlib import import_module
 
 from metabat_rs import __version__
 from metabat_rs.cli.signals import unwinding_at_signals
-from metabat_rs.compat import DROP_INS
+from metabat_rs.drop_ins import DROP_INS
 from metabat_rs.errors import MetabatError, ParameterError
 
 # Only the chosen command's module is imported, which keeps the start quick.

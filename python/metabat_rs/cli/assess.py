@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 import metabat_rs
-from metabat_rs.cli import options
+from metabat_rs import options
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -6,7 +6,8 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 import metabat_rs
-from metabat_rs.cli import medoid_options, options
+from metabat_rs import options
+from metabat_rs.cli import medoid_options
 from metabat_rs.jobs import peak_memory_mb
 from metabat_rs.warning_log import collecting, recap
 

@@ -5,8 +5,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 import metabat_rs
-from metabat_rs import presets
-from metabat_rs.cli import options
+from metabat_rs import options, presets
 from metabat_rs.warning_log import recap
 
 _SHOWN_FAILURES = 20

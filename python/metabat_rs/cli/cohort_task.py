@@ -1,4 +1,4 @@
-"""What each job runs, in the working folder: `python -m metabat_rs.cohort TASK THREADS`."""
+"""A job of a cohort, run in its working folder: `python -m metabat_rs.cli.cohort_task TASK THREADS`."""
 
 import sys
 

@@ -5,8 +5,8 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 import metabat_rs
+from metabat_rs import options
 from metabat_rs.cli import bin as bin_command
-from metabat_rs.cli import options
 from metabat_rs.cli.evaluate import print_bins
 
 

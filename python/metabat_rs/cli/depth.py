@@ -4,7 +4,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 
 import metabat_rs
-from metabat_rs.cli import options
+from metabat_rs import options
 from metabat_rs.warning_log import recap
 
 

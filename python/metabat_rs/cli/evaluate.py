@@ -6,8 +6,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 
 import metabat_rs
-from metabat_rs import presets
-from metabat_rs.cli import options
+from metabat_rs import options, presets
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -4,10 +4,10 @@ import logging
 from argparse import ArgumentParser, Namespace
 
 import metabat_rs
-from metabat_rs import presets
-from metabat_rs.cli import options
+from metabat_rs import options, presets
 from metabat_rs.errors import ParameterError
-from metabat_rs.files.staging import file_identity, staged_file
+from metabat_rs.files.sources import file_identity
+from metabat_rs.files.staging import staged_file
 
 log = logging.getLogger(__name__)
 

@@ -3,8 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 import metabat_rs
-from metabat_rs import presets
-from metabat_rs.cli import options
+from metabat_rs import options, presets
 
 _SETTINGS = {
     "samples": "how many samples",

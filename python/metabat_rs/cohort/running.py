@@ -17,7 +17,6 @@ from typing import Any
 import numpy as np
 
 from metabat_rs import presets
-from metabat_rs.binning import bin_contigs
 from metabat_rs.cohort.machine import memory_mb, wait_for
 from metabat_rs.cohort.plan import Plan, Settings
 from metabat_rs.cohort.sheet import Group, read_sheet
@@ -27,11 +26,12 @@ from metabat_rs.coverage.read_fates import kept_few_reads
 from metabat_rs.coverage.reads import require_placeable
 from metabat_rs.coverage.rules import DepthRules
 from metabat_rs.errors import MetabatError, OutputError, ParameterError
-from metabat_rs.jobs import thread_count
-from metabat_rs.results.folder import RECORD, read_record
+from metabat_rs.files.sources import StrPath
 from metabat_rs.files.staging import Staging, locked
 from metabat_rs.files.table import write_tsv
-from metabat_rs.files.sources import StrPath
+from metabat_rs.jobs import thread_count
+from metabat_rs.pipeline import bin_contigs
+from metabat_rs.results.folder import RECORD, read_record
 from metabat_rs.warning_log import carry, collecting
 
 log = logging.getLogger(__name__)

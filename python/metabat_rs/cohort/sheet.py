@@ -11,9 +11,9 @@ from unicodedata import normalize
 from metabat_rs import _core
 from metabat_rs.cohort.files import Problem, check_assembly, check_reads, match_alignments, require_file
 from metabat_rs.errors import InputError
-from metabat_rs.jobs import Job
 from metabat_rs.files.naming import file_stem, safe_name
 from metabat_rs.files.sources import Source, StrPath
+from metabat_rs.jobs import Job
 
 log = logging.getLogger(__name__)
 

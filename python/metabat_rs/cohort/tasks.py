@@ -12,15 +12,15 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from metabat_rs.assembly import read_assembly
-from metabat_rs.binning import bin_contigs
 from metabat_rs.cohort.machine import wait_for
 from metabat_rs.coverage import Coverage, Sample
 from metabat_rs.coverage.reading import read_coverage
 from metabat_rs.coverage.reads import Reads, place_reads
 from metabat_rs.coverage.rules import DepthRules
 from metabat_rs.errors import InputError
-from metabat_rs.jobs import peak_memory_mb
 from metabat_rs.files.staging import staged_file
+from metabat_rs.jobs import peak_memory_mb
+from metabat_rs.pipeline import bin_contigs
 
 Task: TypeAlias = dict[str, Any]
 

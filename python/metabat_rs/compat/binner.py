@@ -7,8 +7,8 @@ from typing import Any
 
 import metabat_rs
 from metabat_rs import presets
-from metabat_rs.cli.options import add_columns
 from metabat_rs.compat.parser import Parser, threads_allowed
+from metabat_rs.options import add_columns
 
 log = logging.getLogger(__name__)
 
@@ -96,8 +96,8 @@ def bin_into(
     staging: "metabat_rs.Staging", args: Namespace, coverage: list[str], *, series: int, **settings: Any
 ) -> "metabat_rs.Binning":
     """Bin, and stage the files of MetaBAT 1 or 2. `settings` go to `bin_contigs`."""
-    from metabat_rs.compat import files
     from metabat_rs.binning.summary import describe
+    from metabat_rs.compat import files
 
     if args.quiet:
         logging.getLogger("metabat_rs").setLevel(logging.WARNING)

@@ -3,7 +3,11 @@
 from dataclasses import dataclass, replace
 from typing import Self
 
-from metabat_rs.arrays import Counts, Flags, Floats
+import numpy as np
+
+from metabat_rs import _core
+from metabat_rs.arrays import Counts, Flags, Floats, checked_matrix
+from metabat_rs.files.depth_table import DepthRows, write_depth_table
 from metabat_rs.files.sources import StrPath
 
 
@@ -43,6 +47,19 @@ class Coverage:
     def __repr__(self) -> str:
         return f"<Coverage: {len(self.contigs):,} contigs, {len(self.samples)} samples>"
 
+    @property
+    def origin(self) -> str:
+        """What messages call this coverage."""
+        return self.samples[0].source if self.samples else "coverage"
+
+    def checked_matrices(self) -> tuple[Floats, Floats]:
+        """The means and variances as the core takes them. A caller may have filled them with anything."""
+        shape = (len(self.contigs), len(self.samples))
+        return (
+            checked_matrix(self.mean, shape, f"{self.origin}: the means", _core.MAX_DEPTH),
+            checked_matrix(self.variance, shape, f"{self.origin}: the variances", _core.MAX_VARIANCE),
+        )
+
     def of_length(self, shortest: int) -> Self:
         """Without the contigs that are known to be shorter than `shortest`."""
         if self.lengths is None or self.lengths.min(initial=shortest) >= shortest:
@@ -63,6 +80,9 @@ class Coverage:
         Without lengths, the columns of lengths and totals are left out, which is VAMB's layout.
         A contig that no source listed gets no row. A name that ends in `.gz` is compressed.
         """
-        from metabat_rs.coverage.tables import write_table
-
-        write_table(self, path, variance, threads)
+        mean, variances = self.checked_matrices()
+        lengths = None if self.lengths is None else np.ascontiguousarray(self.lengths, np.int64)
+        unlisted = np.array(self.missing, np.bool_)
+        unlisted[unlisted] = ~mean[unlisted].any(axis=1)
+        rows = DepthRows(self.contigs, lengths, mean, variances if variance else None, unlisted)
+        write_depth_table(path, [sample.name for sample in self.samples], rows, threads)

@@ -15,8 +15,8 @@ from metabat_rs.coverage.read_fates import ReadCounts
 from metabat_rs.coverage.rules import DepthRules
 from metabat_rs.coverage.sniffing import Format, Sniffed, sniff
 from metabat_rs.errors import InputError
-from metabat_rs.jobs import Job, spare_descriptors
 from metabat_rs.files.sources import StrPath
+from metabat_rs.jobs import Job, spare_descriptors
 
 log = logging.getLogger(__name__)
 

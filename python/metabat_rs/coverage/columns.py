@@ -8,9 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from metabat_rs import _core
-from metabat_rs.arrays import Counts, Flags, Floats
+from metabat_rs.arrays import Counts, Flags, Floats, checked_matrix
 from metabat_rs.coverage import Coverage, Sample
-from metabat_rs.errors import InputError
 
 
 def name_lines(names: list[str]) -> str:
@@ -72,14 +71,11 @@ class Columns:
 
     @classmethod
     def of_coverage(cls, coverage: Coverage) -> Self:
-        origin = coverage.samples[0].source if coverage.samples else "coverage"
-        shape = (len(coverage.contigs), len(coverage.samples))
         return cls(
-            origin,
+            coverage.origin,
             name_lines(coverage.contigs),
             coverage.samples,
-            _checked(coverage.mean, shape, f"{origin}: the means", _core.MAX_DEPTH),
-            _checked(coverage.variance, shape, f"{origin}: the variances", _core.MAX_VARIANCE),
+            *coverage.checked_matrices(),
             coverage.lengths,
             coverage.missing,
             borrowed=True,
@@ -89,22 +85,8 @@ class Columns:
     def of_arrays(cls, mean: ArrayLike, variance: ArrayLike | None, names: str) -> Self:
         """The arrays have a row for each of `names`. One dimension is one sample."""
         shape = (names.count("\n"), np.shape(mean)[1] if np.ndim(mean) > 1 else 1)
-        means = _checked(mean, shape, "the array of means", _core.MAX_DEPTH)
+        means = checked_matrix(mean, shape, "the array of means", _core.MAX_DEPTH)
         if variance is not None:
-            variance = _checked(variance, shape, "the array of variances", _core.MAX_VARIANCE)
+            variance = checked_matrix(variance, shape, "the array of variances", _core.MAX_VARIANCE)
         samples = [Sample(f"sample{number + 1}", "array") for number in range(shape[1])]
         return cls("the array", names, samples, means, variance, borrowed=True)
-
-
-def _checked(values: ArrayLike, shape: tuple[int, int], what: str, limit: float) -> Floats:
-    given = np.asarray(values)
-    if given.dtype.kind not in "fiu":
-        raise InputError(f"{what}: expected numbers, not {given.dtype}")
-    if given.shape != shape and (*given.shape, 1) != shape:
-        wanted = shape if given.shape[:1] == shape[:1] else f"({shape[0]}, any)"
-        raise InputError(f"{what}: the shape is {given.shape}, but contigs x samples is {wanted}")
-    given = given.reshape(shape)
-    if not 0 <= float(given.min(initial=0)) <= float(given.max(initial=0)) <= limit:
-        row, column = np.argwhere(~((given >= 0) & (given <= np.float64(limit))))[0]
-        raise InputError(f"{what}: {given[row, column]} at [{row}, {column}] is not from 0 to {limit:g}")
-    return np.ascontiguousarray(given, np.float32)

@@ -13,9 +13,8 @@ from metabat_rs import _core
 from metabat_rs.assembly import Assembly
 from metabat_rs.coverage.read_fates import ReadCounts
 from metabat_rs.coverage.rules import DepthRules
+from metabat_rs.files.sources import Source, StrPath, file_identity
 from metabat_rs.jobs import Job
-from metabat_rs.files.staging import file_identity
-from metabat_rs.files.sources import Source, StrPath
 
 log = logging.getLogger(__name__)
 

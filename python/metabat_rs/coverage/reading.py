@@ -21,8 +21,8 @@ from metabat_rs.coverage.rules import DepthRules
 from metabat_rs.coverage.sniffing import check_repeats, is_alignment, sniff
 from metabat_rs.coverage.tables import read_tables
 from metabat_rs.errors import ParameterError
-from metabat_rs.jobs import spare_descriptors
 from metabat_rs.files.sources import Source, StrPath
+from metabat_rs.jobs import spare_descriptors
 from metabat_rs.warning_log import carry, keeps_warnings
 
 log = logging.getLogger(__name__)

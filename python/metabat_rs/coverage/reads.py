@@ -18,9 +18,8 @@ from metabat_rs.coverage.names import require_distinct, unique_names
 from metabat_rs.coverage.read_fates import ReadCounts
 from metabat_rs.coverage.rules import DepthRules
 from metabat_rs.errors import InputError, ParameterError
+from metabat_rs.files.sources import Source, StrPath, file_identity
 from metabat_rs.jobs import Job
-from metabat_rs.files.staging import file_identity
-from metabat_rs.files.sources import Source, StrPath
 from metabat_rs.warning_log import carry, collecting, keeps_warnings
 
 log = logging.getLogger(__name__)

@@ -18,8 +18,7 @@ from pathlib import Path
 
 from metabat_rs.errors import InputError
 from metabat_rs.files.formats import SAM_START
-from metabat_rs.files.staging import file_identity
-from metabat_rs.files.sources import Source, StrPath
+from metabat_rs.files.sources import Source, StrPath, file_identity
 
 log = logging.getLogger(__name__)
 

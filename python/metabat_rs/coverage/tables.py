@@ -1,23 +1,20 @@
-"""Depth tables: reads the layout of any usual tool, and writes MetaBAT's."""
+"""Reads depth tables in the layout of any usual tool."""
 
-import gzip
 import logging
 import re
-import shutil
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
-from pathlib import Path, PurePath
+from pathlib import PurePath
 
 import numpy as np
 
 from metabat_rs import _core
-from metabat_rs.coverage import Coverage, Sample
+from metabat_rs.coverage import Sample
 from metabat_rs.coverage.columns import Columns, Heading, listing, name_lines
 from metabat_rs.errors import InputError, ParameterError
+from metabat_rs.files.sources import Source
 from metabat_rs.jobs import Job
-from metabat_rs.files.staging import staged_file
-from metabat_rs.files.sources import Source, StrPath
 
 log = logging.getLogger(__name__)
 
@@ -103,27 +100,3 @@ def _read_idxstats(table: Columns) -> Columns:
         # Larger lengths were rounded when they were read as depths.
         lengths=lengths if lengths.max() <= 1 << 24 else None,
     )
-
-
-def write_table(coverage: Coverage, path: StrPath, variance: bool, threads: int | None) -> None:
-    columns = Columns.of_coverage(coverage)
-    lengths = None if coverage.lengths is None else np.ascontiguousarray(coverage.lengths, np.int64)
-    headings = ["contigname"] if lengths is None else ["contigName", "contigLen", "totalAvgDepth"]
-    for sample in coverage.samples:
-        name = re.sub(r'[\x00-\x1f"]', "_", sample.name.encode(errors="replace").decode())
-        headings += [name, f"{name}-var"] if variance else [name]
-    unlisted = np.array(coverage.missing, np.bool_)
-    unlisted[unlisted] = ~columns.mean[unlisted].any(axis=1)
-    rows = (coverage.contigs, lengths, columns.mean, columns.variance if variance else None, unlisted)
-    with staged_file(path) as draft, Job(threads) as job:
-        _core.write_depth_table(job, draft, "\t".join(headings) + "\n", rows)
-        if draft.suffix == ".gz":
-            _compress(draft)
-
-
-def _compress(path: Path) -> None:
-    with path.open("rb") as plain:
-        path.unlink()
-        # With no name or time in its header, the same table gives the same bytes.
-        with path.open("wb") as file, gzip.GzipFile("", "wb", 1, file, mtime=0) as packed:
-            shutil.copyfileobj(plain, packed, 1 << 20)

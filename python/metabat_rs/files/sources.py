@@ -64,3 +64,12 @@ class _Spool(Source):
 def _remove_spool(path: Path, owner: int) -> None:
     if os.getpid() == owner:  # Not in a forked child.
         path.unlink(missing_ok=True)
+
+
+def file_identity(path: StrPath) -> tuple[int, int] | None:
+    """Equal for all the names of one file; None if there is no such file."""
+    try:
+        status = Path(path).stat()
+    except OSError:
+        return None
+    return status.st_dev, status.st_ino

@@ -28,7 +28,7 @@ from typing import Self
 from metabat_rs import _core
 from metabat_rs.errors import OutputError
 from metabat_rs.files.formats import SequenceFormat, sequence_format
-from metabat_rs.files.sources import StrPath
+from metabat_rs.files.sources import StrPath, file_identity
 
 _SCRATCH_SUFFIX = ".partial"
 _DESCRIPTOR = re.compile(r"/(?:dev|proc/self)/fd/(\d+)")
@@ -200,15 +200,6 @@ def require_same_format(destination: StrPath, holds: SequenceFormat | None) -> N
         raise OutputError(
             f"cannot write {destination}: it is a {found} file, which would be lost; name another output"
         )
-
-
-def file_identity(path: StrPath) -> tuple[int, int] | None:
-    """Equal for all the names of one file; None if there is no such file."""
-    try:
-        status = Path(path).stat()
-    except OSError:
-        return None
-    return status.st_dev, status.st_ino
 
 
 @contextmanager

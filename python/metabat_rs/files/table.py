@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from metabat_rs import _core
 from metabat_rs.arrays import Counts, Doubles
-from metabat_rs.jobs import Job
-from metabat_rs.files.staging import staged_file
 from metabat_rs.files.sources import StrPath
+from metabat_rs.files.staging import staged_file
+from metabat_rs.jobs import Job
 
 _SHOWN_ROWS = 10
 _SHOWN_COLUMNS = 12

@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 from metabat_rs import _core
 from metabat_rs.arrays import Counts, Floats
 from metabat_rs.assembly import Assembly
-from metabat_rs.methods.assignment import Assignment, number_by_size
 from metabat_rs.coverage import Coverage
 from metabat_rs.jobs import Job
+from metabat_rs.labels import number_by_size
+from metabat_rs.methods.assignment import Assignment
 
 log = logging.getLogger(__name__)
 
@@ -154,12 +155,3 @@ def _dropped(assembly: Assembly, merged: Coverage, usable: Counts) -> Counts:
     # Where most have lost their reads, what the deep ones have left is no better.
     dropped: Counts = usable[has_copies][is_bare | (2 * is_bare.sum() > is_bare.size)]
     return dropped
-
-
-def hits_counted_once(assembly: Assembly, hits: NDArray[Any], labels: NDArray[Any]) -> NDArray[Any]:
-    """Without the marker hits of contigs that repeat an earlier one of the same bin."""
-    if not (copies := assembly.copies).size:
-        return hits
-    rows = np.union1d(copies, assembly.originals[copies])
-    _, firsts = np.unique([assembly.originals[rows], labels[rows]], axis=1, return_index=True)
-    return hits[~np.isin(hits["contig"], np.delete(rows, firsts))]

@@ -8,9 +8,9 @@ import numpy as np
 from metabat_rs import _core, presets
 from metabat_rs.arrays import Counts, Flags
 from metabat_rs.assembly import Assembly
-from metabat_rs.methods.assignment import Assignment, Reason
 from metabat_rs.coverage import Coverage
 from metabat_rs.jobs import Job, peak_memory_mb
+from metabat_rs.methods.assignment import Assignment, Reason
 
 log = logging.getLogger(__name__)
 

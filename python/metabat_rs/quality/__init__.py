@@ -8,9 +8,8 @@ from numpy.typing import ArrayLike, NDArray
 from metabat_rs import _core
 from metabat_rs.arrays import Counts, Doubles
 from metabat_rs.assembly import Assembly, Contigs, read_assembly
-from metabat_rs.methods.assignment import require_bin_numbers
-from metabat_rs.methods.duplicates import hits_counted_once
 from metabat_rs.errors import ParameterError
+from metabat_rs.labels import require_bin_numbers
 
 GRADES = ("near_complete", "medium", "partial", "mixed", "no_markers", "eukaryote")
 
@@ -108,3 +107,12 @@ def quality_of_bins(assembly: Assembly, labels: Counts, bins: int) -> Quality:
     rows = _core.marker_quality(hits, labels[hits["contig"]], sizes)
     completeness, contamination = np.array([row[:2] for row in rows]).reshape(bins, 2).T.round(2)
     return Quality(completeness, contamination, np.array([row[2] for row in rows], np.str_))
+
+
+def hits_counted_once(assembly: Assembly, hits: NDArray[Any], labels: NDArray[Any]) -> NDArray[Any]:
+    """Without the marker hits of contigs that repeat an earlier one of the same bin."""
+    if not (copies := assembly.copies).size:
+        return hits
+    rows = np.union1d(copies, assembly.originals[copies])
+    _, firsts = np.unique([assembly.originals[rows], labels[rows]], axis=1, return_index=True)
+    return hits[~np.isin(hits["contig"], np.delete(rows, firsts))]

@@ -13,13 +13,13 @@ from typing import Any
 import numpy as np
 
 from metabat_rs.assembly import read_assembly
-from metabat_rs.methods.assignment import n50_by_bin
 from metabat_rs.errors import InputError
-from metabat_rs.jobs import thread_count
 from metabat_rs.files.naming import NO_FASTA_FILE, fasta_files, file_stem
-from metabat_rs.files.staging import Staging
-from metabat_rs.quality import quality_of_bins
 from metabat_rs.files.sources import StrPath, path_list
+from metabat_rs.files.staging import Staging
+from metabat_rs.jobs import thread_count
+from metabat_rs.labels import n50_by_bin
+from metabat_rs.quality import quality_of_bins
 
 
 @dataclass(frozen=True)

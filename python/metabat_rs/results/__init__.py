@@ -1,1 +1,1 @@
-"""Everything that goes to disk: safe writing, the results folder and its tables."""
+"""A folder of results: writing it, its report, and its export to other tools."""

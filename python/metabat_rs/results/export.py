@@ -9,13 +9,13 @@ from pathlib import Path
 import numpy as np
 
 from metabat_rs.assembly import read_assembly
-from metabat_rs.quality.assessment import assess
 from metabat_rs.errors import InputError, OutputError
 from metabat_rs.files.naming import fasta_files, file_stem
+from metabat_rs.files.sources import StrPath, path_list
+from metabat_rs.files.staging import Staging
+from metabat_rs.quality.assessment import assess
 from metabat_rs.results.folder import RECORD, read_record
 from metabat_rs.results.scores import Score, read_scores
-from metabat_rs.files.staging import Staging
-from metabat_rs.files.sources import StrPath, path_list
 
 log = logging.getLogger(__name__)
 

@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import Any
 
 from metabat_rs.errors import OutputError
-from metabat_rs.files.staging import Staging, file_identity, locked, staged_file
-from metabat_rs.files.sources import StrPath
+from metabat_rs.files.sources import StrPath, file_identity
+from metabat_rs.files.staging import Staging, locked, staged_file
 
 PROGRAM = "metabat-rs"
 RECORD = "run.json"

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from metabat_rs import _core
 from metabat_rs.errors import InputError
-from metabat_rs.jobs import Job
 from metabat_rs.files.naming import file_stem
 from metabat_rs.files.sources import Source
+from metabat_rs.jobs import Job
 
 _MEASURES = ("completeness", "contamination")
 # CheckM2's --general, --specific and --allmodels put the model's name in the heading.

@@ -7,23 +7,21 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from metabat_rs import _core
-from metabat_rs.errors import ParameterError
-from metabat_rs.jobs import peak_memory_mb, thread_count
-from metabat_rs.files.naming import file_stem, safe_name
 from metabat_rs.binning import summary
-from metabat_rs.results.folder import RECORD, ResultsFolder, read_record, replacing
-from metabat_rs.files.table import write_tsv
-from metabat_rs.results.report.page import write_report
+from metabat_rs.binning.bin_set import BinSet
+from metabat_rs.errors import ParameterError
+from metabat_rs.files.naming import file_stem, safe_name
 from metabat_rs.files.sources import Source, StrPath
+from metabat_rs.files.table import write_tsv
+from metabat_rs.jobs import peak_memory_mb, thread_count
+from metabat_rs.results.folder import RECORD, ResultsFolder, read_record, replacing
+from metabat_rs.results.report.page import write_report
 from metabat_rs.warning_log import carry, collecting
-
-if TYPE_CHECKING:
-    from metabat_rs.binning import Binning
 
 SCHEMA = 1
 """Rises when a key of `run.json` goes or changes its meaning."""
@@ -57,7 +55,7 @@ def check_output(
 
 
 def write_results(
-    binning: "Binning",
+    binning: BinSet,
     out: StrPath,
     fasta: FastaOptions,
     *,
@@ -93,7 +91,7 @@ def write_results(
         }
 
 
-def _write_fasta(binning: "Binning", folder: ResultsFolder, options: FastaOptions, threads: int) -> None:
+def _write_fasta(binning: BinSet, folder: ResultsFolder, options: FastaOptions, threads: int) -> None:
     suffix = ".fa.gz" if options.gzip else ".fa"
     paths = [folder.file(f"bins/{name}{suffix}") for name in binning.bin_names if options.bins]
     groups = binning.labels.copy() if options.bins else np.full_like(binning.labels, -1)
@@ -106,7 +104,7 @@ def _write_fasta(binning: "Binning", folder: ResultsFolder, options: FastaOption
         )
 
 
-def _write_tables(binning: "Binning", folder: ResultsFolder) -> None:
+def _write_tables(binning: BinSet, folder: ResultsFolder) -> None:
     name, pairs = binning.name, binning.tables.contig2bin
     write_tsv(pairs, folder.file("contig2bin.tsv"), preamble="")
     cami_header = f"@Version:0.9.0\n@SampleID:{name}\n@@SEQUENCEID\tBINID\n"
@@ -116,7 +114,7 @@ def _write_tables(binning: "Binning", folder: ResultsFolder) -> None:
     folder.file(f"{name}_mqc.json").write_text(json.dumps(_multiqc_section(binning), indent=2) + "\n")
 
 
-def _multiqc_section(binning: "Binning") -> dict[str, Any]:
+def _multiqc_section(binning: BinSet) -> dict[str, Any]:
     found, samples = summary.counts(binning), binning.coverage.samples
     row = {key: found[key] for key in ("bins", "near_complete", "medium", "mixed")}
     row["binned_mbp"] = round(found["binned_bases"] / 1e6, 3)
@@ -145,7 +143,7 @@ def _multiqc_section(binning: "Binning") -> dict[str, Any]:
     }
 
 
-def _record(binning: "Binning") -> dict[str, Any]:
+def _record(binning: BinSet) -> dict[str, Any]:
     reason, names = summary.no_bins_reason(binning), binning.bin_names
     record = {
         "version": _core.__version__,

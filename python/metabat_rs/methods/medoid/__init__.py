@@ -9,12 +9,13 @@ from numpy.typing import ArrayLike
 from metabat_rs import _core, presets
 from metabat_rs.arrays import Counts, Labels
 from metabat_rs.assembly import Assembly
-from metabat_rs.methods.assignment import Assignment, Reason, number_by_size
 from metabat_rs.coverage import Coverage
-from metabat_rs.methods.medoid.distances import Features, check_ranges
 from metabat_rs.errors import ParameterError
-from metabat_rs.jobs import Job
 from metabat_rs.files.sources import StrPath
+from metabat_rs.jobs import Job
+from metabat_rs.labels import number_by_size
+from metabat_rs.methods.assignment import Assignment, Reason
+from metabat_rs.methods.medoid.distances import Features, check_ranges
 from metabat_rs.methods.medoid.tdp_model import TdpModel, load_tdp_model
 
 

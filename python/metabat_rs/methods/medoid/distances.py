@@ -13,8 +13,8 @@ from numpy.typing import ArrayLike
 from metabat_rs import _core, presets
 from metabat_rs.arrays import Counts, Floats
 from metabat_rs.errors import ParameterError
-from metabat_rs.jobs import Job
 from metabat_rs.files.sources import StrPath
+from metabat_rs.jobs import Job
 from metabat_rs.methods.medoid.tdp_model import TdpModel, load_tdp_model
 
 Pairs: TypeAlias = tuple[ArrayLike, ArrayLike] | None

@@ -8,9 +8,8 @@ import numpy as np
 from metabat_rs import _core, presets
 from metabat_rs.arrays import Doubles, Flags
 from metabat_rs.errors import ParameterError
+from metabat_rs.files.sources import Source, StrPath, file_identity, path_list
 from metabat_rs.jobs import Job
-from metabat_rs.files.staging import file_identity
-from metabat_rs.files.sources import Source, StrPath, path_list
 from metabat_rs.methods.medoid.tdp_model import TdpModel, load_tdp_model
 
 PRIOR_ODDS = 10

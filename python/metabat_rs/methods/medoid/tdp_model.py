@@ -10,8 +10,8 @@ import numpy as np
 
 from metabat_rs.arrays import Counts, Floats
 from metabat_rs.errors import InputError, ParameterError
-from metabat_rs.files.staging import staged_file
 from metabat_rs.files.sources import StrPath
+from metabat_rs.files.staging import staged_file
 
 _FORMAT = "metabat-rs TDP model 1"
 _MAX_LENGTHS = 64

@@ -3,19 +3,16 @@
 import json
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from metabat_rs.binning.bin_set import BinSet
 from metabat_rs.files.naming import safe_name
 from metabat_rs.results.report.payload import payload
-
-if TYPE_CHECKING:
-    from metabat_rs.binning import Binning
 
 _ASSETS = Path(__file__).with_name("assets")
 _SCRIPTS = ("common.js", "overview.js", "maps.js", "bins.js", "heatmap.js", "main.js")
 
 
-def write_report(binning: "Binning", path: Path, warnings: Sequence[str]) -> None:
+def write_report(binning: BinSet, path: Path, warnings: Sequence[str]) -> None:
     parts = {
         "title": safe_name(binning.name),
         "style": _asset("page.css"),

@@ -3,21 +3,18 @@
 from binascii import b2a_base64
 from collections.abc import Sequence
 from pathlib import PurePath
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from metabat_rs import _core
 from metabat_rs.arrays import Counts, Floats, Labels
-from metabat_rs.methods.assignment import Reason
-from metabat_rs.methods.duplicates import hits_counted_once
 from metabat_rs.binning import summary
+from metabat_rs.binning.bin_set import BinSet
 from metabat_rs.binning.tables import counted_share
-from metabat_rs.quality import GRADES, marker_families
-
-if TYPE_CHECKING:
-    from metabat_rs.binning import Binning
+from metabat_rs.methods.assignment import Reason
+from metabat_rs.quality import GRADES, hits_counted_once, marker_families
 
 MAX_BINS = 5_000
 MAX_POINTS = 100_000
@@ -30,7 +27,7 @@ MAX_WARNINGS = 100
 MAX_WARNING_LETTERS = 1_000
 
 
-def payload(binning: "Binning", warnings: Sequence[str] = ()) -> dict[str, Any]:
+def payload(binning: BinSet, warnings: Sequence[str] = ()) -> dict[str, Any]:
     bins = binning.bins
     shown = min(bins.height, MAX_BINS)
     found = summary.counts(binning)
@@ -54,7 +51,7 @@ def payload(binning: "Binning", warnings: Sequence[str] = ()) -> dict[str, Any]:
     }
 
 
-def composition_plane(binning: "Binning", contigs: Counts) -> Floats | None:
+def composition_plane(binning: BinSet, contigs: Counts) -> Floats | None:
     """Two coordinates for each of `contigs`, all of which are in `assembly.rows`."""
     assembly = binning.assembly
     if binning.composition is not None:
@@ -66,7 +63,7 @@ def composition_plane(binning: "Binning", contigs: Counts) -> Floats | None:
     )
 
 
-def _samples(binning: "Binning", shown: int) -> dict[str, Any]:
+def _samples(binning: BinSet, shown: int) -> dict[str, Any]:
     names, tables = binning.tables.samples[:MAX_SAMPLES], binning.tables
     aligned = tables.aligned_bases[:, :MAX_SAMPLES]
     depths = tables.depth_by_sample[: min(shown, MAX_HEAT_CELLS // max(len(names), 1)), :MAX_SAMPLES]
@@ -81,7 +78,7 @@ def _samples(binning: "Binning", shown: int) -> dict[str, Any]:
     }
 
 
-def _contigs_and_markers(binning: "Binning", shown: int) -> dict[str, Any]:
+def _contigs_and_markers(binning: BinSet, shown: int) -> dict[str, Any]:
     assembly, table = binning.assembly, binning.contigs
     hits = assembly.marker_hits
     hits = None if hits is None else hits_counted_once(assembly, hits, binning.labels)

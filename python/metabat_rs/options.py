@@ -1,4 +1,4 @@
-"""Options that several subcommands share."""
+"""Options that several commands share, the stand-ins for MetaBAT included."""
 
 from argparse import ArgumentParser, Namespace
 from typing import Any

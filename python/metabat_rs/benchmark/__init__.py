@@ -1,0 +1,1 @@
+"""Communities with a known answer, and the scores of a binning against it."""

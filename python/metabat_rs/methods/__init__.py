@@ -1,0 +1,1 @@
+"""The binning methods, and what prepares their input. None reads an assembly or writes a result."""

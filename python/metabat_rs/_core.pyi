@@ -11,6 +11,7 @@ from metabat_rs.coverage.rules import DepthRules
 from metabat_rs.files.fasta import ScannedFasta
 from metabat_rs.files.sources import Source, StrPath
 from metabat_rs.jobs import Job
+from metabat_rs.links import Links
 from metabat_rs.methods.medoid.distances import Features
 
 __version__: str
@@ -23,7 +24,7 @@ def note_scratch(path: StrPath) -> None: ...
 
 # Assemblies
 def read_assembly(
-    job: Job, source: Source, min_length: int, tnf: bool, codon_words: bool, markers: bool
+    job: Job, source: Source, min_length: int, features: tuple[bool, bool, bool, bool]
 ) -> dict[str, Any]: ...
 def nearest_clusters(
     job: Job, features: NDArray[Any], lengths: Counts, clusters: Labels, queries: Counts
@@ -36,6 +37,12 @@ def split_fasta(
     paths: Sequence[StrPath],
     style: tuple[int | None, bool, bool],
 ) -> None: ...
+
+# Links
+def add_up_links(job: Job, raw: Links) -> dict[str, Any]: ...
+def follow_links(job: Job, raw: Links, binned: Flags) -> dict[str, Any]: ...
+def digest_table(job: Job, table: Source) -> str: ...
+def read_links(job: Job, source: Source) -> tuple[str, str, dict[str, Any]]: ...
 
 # Markers
 def marker_families() -> list[tuple[str, list[float], list[float]]]: ...

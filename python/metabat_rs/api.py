@@ -14,6 +14,7 @@ from metabat_rs.errors import InputError, MetabatError, OutputError, ParameterEr
 from metabat_rs.files.staging import Staging, staged_file
 from metabat_rs.files.table import Table
 from metabat_rs.jobs import show_progress
+from metabat_rs.links import LinkKind, Links
 from metabat_rs.methods.assignment import Reason
 from metabat_rs.methods.medoid import MedoidRules, cluster_medoids
 from metabat_rs.methods.medoid.distances import adp, composite_distance, tdp
@@ -45,6 +46,8 @@ __all__ = [
     "DepthRules",
     "Evaluation",
     "InputError",
+    "LinkKind",
+    "Links",
     "MarkerFamily",
     "MarkerHit",
     "MedoidRules",

@@ -31,3 +31,8 @@ def checked_matrix(values: ArrayLike, shape: tuple[int, int], what: str, limit: 
         row, column = np.argwhere(~((given >= 0) & (given <= np.float64(limit))))[0]
         raise InputError(f"{what}: {given[row, column]} at [{row}, {column}] is not from 0 to {limit:g}")
     return np.ascontiguousarray(given, np.float32)
+
+
+def name_lines(names: list[str]) -> str:
+    """Names as the core takes them: one text, with a line feed after each."""
+    return "\n".join([*names, ""])

@@ -15,6 +15,7 @@ from metabat_rs.coverage.rules import DepthRules
 from metabat_rs.errors import ParameterError
 from metabat_rs.files.naming import file_stem, safe_name
 from metabat_rs.files.sources import StrPath
+from metabat_rs.links import Links
 from metabat_rs.methods import medoid
 from metabat_rs.results.writing import FastaOptions, write_results
 from metabat_rs.warning_log import keeps_warnings, recap
@@ -64,6 +65,7 @@ def bin_contigs(
     min_seed_contig: int | None = None,
     min_bin_size: int = presets.MIN_BIN_SIZE,
     circular: StrPath | Iterable[str] | None = None,
+    links: Links | Iterable[Links] | None = None,
     medoid_rules: medoid.MedoidRules | None = None,
     name: str | None = None,
     columns: str | Iterable[str | int] | None = None,
@@ -76,7 +78,8 @@ def bin_contigs(
     cannot start one. Clusters under `min_bin_size` bases are not bins. `circular` names the
     circles that the headers do not state, or a file that does. `medoid_rules` sets the medoid method's
     parameters. Of contigs with the same bases only the first is clustered, and the others follow it.
-    `columns` chooses the samples of depth tables, as for `read_coverage`.
+    `columns` chooses the samples of depth tables, as for `read_coverage`. `links` take the place of
+    those that the overlaps and the coverage give, so `[]` bins without any.
     """
     _require_choice("method", method, presets.METHODS)
     _require_choice("preset", preset, presets.PRESETS)
@@ -95,15 +98,28 @@ def bin_contigs(
     circles = {} if circular is None else read_circles(circular)
     if any(circles.values()) and method != "pooled":
         raise ParameterError(f"the {method} method makes no use of circular contigs")
+    given_links = [links] if isinstance(links, Links) else None if links is None else list(links)
+    if any(given_links or ()) and method != "pooled":
+        raise ParameterError(f"the {method} method makes no use of links")
     medoid_rules = (medoid_rules or medoid.MedoidRules()).loaded() if method == "medoid" else None
 
     features = {"tnf": method == "medoid", "codon_words": method == "pooled", "markers": True}
+    features["overlaps"] = method == "pooled" and links is None
     assembly = read_assembly(contigs, min_length=min_contig, threads=threads, **features)
     assembly = with_circles(assembly, circles)
     depths = read_coverage(coverage, assembly, columns=columns, rules=rules, threads=threads)
+    parts = [assembly.overlaps, depths.links] if given_links is None else given_links
+    links = Links.gathered(parts, assembly.names, threads)
     name = safe_name(name or file_stem(assembly.source.name))
     found = find_bins(
-        name, assembly, depths, method=method, settings=settings, medoid_rules=medoid_rules, threads=threads
+        name,
+        assembly,
+        depths,
+        method=method,
+        settings=settings,
+        medoid_rules=medoid_rules,
+        links=links,
+        threads=threads,
     )
     return Binning(**vars(found))
 

@@ -16,6 +16,7 @@ from metabat_rs.errors import ParameterError
 from metabat_rs.files.fasta import write_groups
 from metabat_rs.files.sources import Source, StrPath
 from metabat_rs.jobs import Job
+from metabat_rs.links import Links
 from metabat_rs.warning_log import carry, keeps_warnings
 
 log = logging.getLogger(__name__)
@@ -37,6 +38,8 @@ class Assembly:
     """The contigs that their headers, or the `circular` argument of `bin_contigs`, call circles."""
     originals: Labels
     """The first contig that has each one's bases, on either strand: itself, unless it is a copy."""
+    flipped: Flags
+    """Differs between a copy and its original if they are on opposite strands."""
     digests: NDArray[np.uint64]
     """Of the bases of each contig in `rows`, whatever their strand, case and lines."""
     checksums: NDArray[np.uint64]
@@ -50,6 +53,8 @@ class Assembly:
     word_contrasts: NDArray[np.int16] | None = None
     """A sample of how `codon_words` differ between two pieces of one contig."""
     marker_hits: NDArray[Any] | None = None
+    overlaps: Links | None = None
+    """Between the ends of all contigs, however short."""
     warnings: tuple[str, ...] = ()
     """Those that were logged while it was read."""
 
@@ -112,11 +117,13 @@ def read_assembly(
     tnf: bool = False,
     codon_words: bool = False,
     markers: bool = False,
+    overlaps: bool = False,
     threads: int | None = None,
 ) -> Assembly:
     """Read a FASTA file, a mapping of names to sequences, or sequences (named contig_1, ...).
 
     `tnf`, `codon_words` and `markers` choose the features to take from contigs of at least `min_length`.
+    `overlaps` finds the links between contigs whose ends have the same bases.
     """
     if isinstance(contigs, Assembly):
         source = contigs.source
@@ -126,7 +133,9 @@ def read_assembly(
     else:
         source = _in_memory(contigs)
     with Job(threads) as job:
-        fields = _core.read_assembly(job, source, min_length, tnf, codon_words, markers)
+        fields = _core.read_assembly(job, source, min_length, (tnf, codon_words, markers, overlaps))
+    if overlaps:
+        fields["overlaps"] = Links(fields["names"], **fields["overlaps"])
     assembly = Assembly(source=source, min_length=min_length, **fields)
     if (blank := np.flatnonzero(assembly.known_bases == 0)).size:
         example = assembly.names[blank[0]]

@@ -10,6 +10,7 @@ from metabat_rs.binning.tables import Tables
 from metabat_rs.coverage import Coverage
 from metabat_rs.files.table import Table
 from metabat_rs.labels import require_bin_numbers
+from metabat_rs.links import Links
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -33,6 +34,8 @@ class BinSet:
     """Those of the call, and of a `Coverage` or an `Assembly` that it was given."""
     merged_coverage: Coverage | None = None
     """`coverage` as the method took it, with the depths of a contig's copies gathered on the first."""
+    links: Links | None = None
+    """Those that the pooled method was given: between the contigs that it saw, through the others too."""
 
     def __post_init__(self) -> None:
         require_bin_numbers(self.labels)

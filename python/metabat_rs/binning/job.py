@@ -11,9 +11,10 @@ from metabat_rs.binning.bin_set import BinSet
 from metabat_rs.coverage import Coverage
 from metabat_rs.coverage.reading import read_coverage
 from metabat_rs.labels import number_by_size
+from metabat_rs.links import Links
 from metabat_rs.methods import medoid, pooled
 from metabat_rs.methods.assignment import Assignment, Reason
-from metabat_rs.methods.duplicates import merge_depths, restore_dropped_depths
+from metabat_rs.methods.duplicates import merge_depths, merge_links, restore_dropped_depths
 from metabat_rs.methods.screening import require_depth_units, screen
 
 log = logging.getLogger(__name__)
@@ -27,6 +28,7 @@ def find_bins(
     method: str,
     settings: dict[str, Any],
     medoid_rules: medoid.MedoidRules | None,
+    links: Links,
     threads: int | None,
 ) -> BinSet:
     """`assembly` has the method's features. `settings` are the keywords that every method takes."""
@@ -45,11 +47,17 @@ def find_bins(
             informative = screen(assembly, read_coverage(None, assembly, threads=threads), rows)
         if method == "medoid":
             return medoid.assign(assembly, informative, rows, rules=medoid_rules, threads=threads, **settings)
-        return pooled.assign(assembly, informative, rows, circular=is_circular, threads=threads, **settings)
+        return pooled.assign(
+            assembly, informative, rows, circular=is_circular, links=followed, threads=threads, **settings
+        )
 
     depths = merge_depths(assembly, given_depths)
     reasons = _set_aside(assembly, depths)
     usable = np.flatnonzero(reasons == Reason.BINNED)
+    followed = None
+    if method == "pooled":
+        followed = merge_links(assembly, links).followed(usable, threads)
+        log.info("links between the contigs to be binned: %s", followed.describe())
     depths = restore_dropped_depths(assembly, depths, usable, assign, threads)
     assignment = assign(depths, usable)
 
@@ -83,6 +91,7 @@ def find_bins(
         settings={"method": method, "min_contig": assembly.min_length, **settings, **parameters},
         composition=composition,
         merged_coverage=depths,
+        links=followed,
     )
 
 

@@ -26,6 +26,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
+    from metabat_rs.files.links_table import stage_links
+
     rules = options.depth_rules(args)
     reads = options.reads(args)
     if not (args.files or reads):
@@ -35,11 +37,12 @@ def run(args: Namespace) -> None:
         *(file for sample in reads for file in sample.files),
         *filter(None, [args.contigs]),
     ]
-    with metabat_rs.staged_file(args.out, inputs=inputs) as draft:
+    with metabat_rs.Staging(inputs=inputs) as staging:
+        draft = staging.file(args.out)
         assembly = metabat_rs.read_assembly(args.contigs, threads=args.threads) if args.contigs else None
         coverage = metabat_rs.read_coverage(
             [*args.files, *reads], assembly, columns=args.columns, rules=rules, threads=args.threads
         )
-        coverage.write(draft, threads=args.threads)
+        coverage.write(draft, links=stage_links(staging, args.out, coverage.links), threads=args.threads)
     for line in recap([*(assembly.warnings if assembly else ()), *coverage.warnings]):
         print(line, file=sys.stderr)

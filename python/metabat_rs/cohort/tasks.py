@@ -20,6 +20,7 @@ from metabat_rs.coverage.rules import DepthRules
 from metabat_rs.errors import InputError
 from metabat_rs.files.staging import staged_file
 from metabat_rs.jobs import peak_memory_mb
+from metabat_rs.links import Links
 from metabat_rs.pipeline import bin_contigs
 
 Task: TypeAlias = dict[str, Any]
@@ -75,12 +76,16 @@ def _depth(task: Task, threads: int) -> None:
     for target, coverage in zip(task["targets"], coverages, strict=True):
         with staged_file(depth_file(*target["keys"])) as draft:
             sample = json.dumps(asdict(coverage.samples[0]))
+            links = coverage.links or Links.of([])
             np.savez(
                 draft,
                 mean=coverage.mean,
                 variance=coverage.variance,
                 missing=coverage.missing,
                 sample=sample,
+                link_ends=links.ends,
+                link_kinds=links.kinds,
+                link_support=links.support,
                 warnings=json.dumps(coverage.warnings),
             )
 
@@ -106,6 +111,7 @@ def _gather_depths(task: Task, threads: int) -> Coverage:
     assembly = read_assembly(task["contigs"], threads=threads)
     mean, variance = np.empty((2, len(assembly), len(task["samples"])), np.float32)
     missing, samples = np.zeros(len(assembly), np.bool_), []
+    links = Links.of(assembly.names)
     for column, (name, *keys) in enumerate(task["samples"]):
         with np.load(depth_file(*keys)) as stored:
             if len(stored["missing"]) != len(assembly):
@@ -113,6 +119,18 @@ def _gather_depths(task: Task, threads: int) -> Coverage:
             mean[:, column], variance[:, column] = stored["mean"][:, 0], stored["variance"][:, 0]
             missing |= stored["missing"]
             samples.append(Sample(**json.loads(str(stored["sample"])) | {"name": name}))
+            if "link_ends" in stored:  # Depths that an earlier version stored have none.
+                own = Links.of(
+                    assembly.names, stored["link_ends"], stored["link_kinds"], stored["link_support"]
+                )
+                links = Links.gathered([links, own], assembly.names, threads)
     return Coverage(
-        assembly.names, assembly.lengths, samples, mean, variance, missing, tuple(stored_warnings(task))
+        assembly.names,
+        assembly.lengths,
+        samples,
+        mean,
+        variance,
+        missing,
+        tuple(stored_warnings(task)),
+        links,
     )

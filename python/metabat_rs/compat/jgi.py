@@ -38,7 +38,7 @@ def main(arguments: Sequence[str]) -> int:
         assembly = metabat_rs.read_assembly(fasta, threads=threads) if fasta else None
         coverage = metabat_rs.read_coverage(args.files, assembly, rules=rules, threads=threads)
         table = coverage.of_length(args.minContigLength)
-        table.write(draft, variance=not args.noIntraDepthVariance, threads=threads)
+        table.write(draft, variance=not args.noIntraDepthVariance, links=False, threads=threads)
     for sample in coverage.samples:
         if sample.reads is not None:
             counts = f"{sample.reads} reads and {sample.kept_reads} readsWellMapped"

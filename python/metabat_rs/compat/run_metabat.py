@@ -39,6 +39,8 @@ def main(arguments: Sequence[str]) -> int:
         table = staging.file(f"{name}.depth.txt")
         binning = binner.bin_into(staging, args, args.alignments, series=2, rules=rules)
         shortest = min(binner.RECRUITED_CONTIG, binning.assembly.min_length)
-        binning.coverage.of_length(shortest).write(table, threads=threads_allowed(args.numThreads))
+        binning.coverage.of_length(shortest).write(
+            table, links=False, threads=threads_allowed(args.numThreads)
+        )
     metabat2.summarise(binning)
     return 0

@@ -9,6 +9,7 @@ from metabat_rs import _core
 from metabat_rs.arrays import Counts, Flags, Floats, checked_matrix
 from metabat_rs.files.depth_table import DepthRows, write_depth_table
 from metabat_rs.files.sources import StrPath
+from metabat_rs.links import Links
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,8 @@ class Coverage:
     """The contigs that some source did not list; their depth there is 0."""
     warnings: tuple[str, ...] = ()
     """Those that were logged while it was read."""
+    links: Links | None = None
+    """From the pairs and long reads of all samples together; None if no source gave any."""
 
     def __repr__(self) -> str:
         return f"<Coverage: {len(self.contigs):,} contigs, {len(self.samples)} samples>"
@@ -74,15 +77,23 @@ class Coverage:
             missing=self.missing[rows],
         )
 
-    def write(self, path: StrPath, variance: bool = True, *, threads: int | None = None) -> None:
+    def write(
+        self,
+        path: StrPath,
+        variance: bool = True,
+        *,
+        links: StrPath | bool | None = True,
+        threads: int | None = None,
+    ) -> None:
         """Write MetaBAT's depth table, with six significant digits; `-` is standard output.
 
         Without lengths, the columns of lengths and totals are left out, which is VAMB's layout.
         A contig that no source listed gets no row. A name that ends in `.gz` is compressed.
+        The links go beside the table, or to the file that `links` names, or nowhere if that is false.
         """
         mean, variances = self.checked_matrices()
         lengths = None if self.lengths is None else np.ascontiguousarray(self.lengths, np.int64)
         unlisted = np.array(self.missing, np.bool_)
         unlisted[unlisted] = ~mean[unlisted].any(axis=1)
         rows = DepthRows(self.contigs, lengths, mean, variances if variance else None, unlisted)
-        write_depth_table(path, [sample.name for sample in self.samples], rows, threads)
+        write_depth_table(path, [sample.name for sample in self.samples], rows, self.links, links, threads)

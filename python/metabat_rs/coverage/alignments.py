@@ -17,12 +17,13 @@ from metabat_rs.coverage.sniffing import Format, Sniffed, sniff
 from metabat_rs.errors import InputError
 from metabat_rs.files.sources import StrPath
 from metabat_rs.jobs import Job, spare_descriptors
+from metabat_rs.links import Links
 
 log = logging.getLogger(__name__)
 
 _DECODER = [sys.executable, "-P", str(Path(__file__).absolute().with_name("decoder.py"))]
-# FLAG, RNAME, POS, MAPQ, CIGAR, SEQ and the tags; without SEQ, htslib would not restore NM.
-_CRAM_FIELDS = 0xA3E
+# FLAG, RNAME, POS, MAPQ, CIGAR, RNEXT, PNEXT, SEQ and the tags; without SEQ, htslib would not restore NM.
+_CRAM_FIELDS = 0xAFE
 _CRAM_QUALITIES = 0x400
 # The file, and a decoder's pipes while it starts.
 _DESCRIPTORS_PER_FILE = 8
@@ -63,6 +64,8 @@ def read_alignments(
             _warn_of_untagged(file.name, counts.untagged, assembly)
     if rules.matches_only:
         fields["variance"][:] = 0
+    fields.pop("mates")
+    fields["links"] = Links(fields["contigs"], **fields["links"])
     return Coverage(samples=samples, missing=np.zeros(len(fields["contigs"]), np.bool_), **fields)
 
 

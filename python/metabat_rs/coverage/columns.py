@@ -8,13 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from metabat_rs import _core
-from metabat_rs.arrays import Counts, Flags, Floats, checked_matrix
+from metabat_rs.arrays import Counts, Flags, Floats, checked_matrix, name_lines
 from metabat_rs.coverage import Coverage, Sample
-
-
-def name_lines(names: list[str]) -> str:
-    """Names as the core takes them: one text, with a line feed after each."""
-    return "\n".join([*names, ""])
+from metabat_rs.links import Links
 
 
 def listing(names: list[str], most: int = 12) -> str:
@@ -57,6 +53,7 @@ class Columns:
     """One for each sample of a table; other sources have none."""
     is_complete: bool = False
     """The table ended with a row of totals, so it was not cut."""
+    links: Links | None = None
 
     def of_samples(self, kept: Flags) -> Self:
         if kept.all():
@@ -79,6 +76,7 @@ class Columns:
             coverage.lengths,
             coverage.missing,
             borrowed=True,
+            links=coverage.links,
         )
 
     @classmethod

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from metabat_rs import _core
-from metabat_rs.arrays import Counts, Doubles, Flags, Floats, Labels
+from metabat_rs.arrays import Counts, Doubles, Flags, Floats, Labels, name_lines
 from metabat_rs.assembly import Assembly
 from metabat_rs.coverage import Coverage, Sample
-from metabat_rs.coverage.columns import Columns, listing, name_lines
+from metabat_rs.coverage.columns import Columns, listing
 from metabat_rs.coverage.counts import to_depths
 from metabat_rs.coverage.gaps import zero_rows
 from metabat_rs.coverage.pieces import merge_pieces
@@ -19,6 +19,7 @@ from metabat_rs.coverage.variance import any_by_column, estimate
 from metabat_rs.coverage.vetting import vet
 from metabat_rs.errors import InputError
 from metabat_rs.jobs import Job
+from metabat_rs.links import Links
 
 log = logging.getLogger(__name__)
 
@@ -43,6 +44,7 @@ def join(parts: list[Columns], assembly: Assembly | None, threads: int | None) -
         raise InputError(f"{width:,} samples are more than the limit of {_core.MAX_SAMPLES:,}")
     with Job(threads) as job:
         contigs = _union(parts, job) if assembly is None else _of_assembly(assembly)
+        links = Links.gathered((part.links for part in parts), contigs.names, threads)
         if assembly is not None:
             parts = [merge_pieces(part, contigs.lines, contigs.lengths, job) for part in parts]
         located = {id(part.names): part.names for part in parts}
@@ -77,7 +79,7 @@ def join(parts: list[Columns], assembly: Assembly | None, threads: int | None) -
     if len(missing):
         _warn_of_empty(samples, has_depth)
     lengths = None if (contigs.lengths == _UNKNOWN).any() else contigs.lengths
-    return Coverage(contigs.names, lengths, samples, mean, variance, missing)
+    return Coverage(contigs.names, lengths, samples, mean, variance, missing, links=links or None)
 
 
 def _of_assembly(assembly: Assembly) -> _Contigs:

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from metabat_rs import _core
-from metabat_rs.arrays import Counts
-from metabat_rs.coverage.columns import Columns, name_lines
+from metabat_rs.arrays import Counts, name_lines
+from metabat_rs.coverage.columns import Columns
 from metabat_rs.jobs import Job
 
 _MARK = ".concoct_part_"

@@ -5,22 +5,25 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import groupby, pairwise
+from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from metabat_rs.arrays import name_lines
 from metabat_rs.assembly import Assembly
 from metabat_rs.coverage import Coverage, Sample
 from metabat_rs.coverage.alignments import read_alignments
-from metabat_rs.coverage.columns import Columns, name_lines
+from metabat_rs.coverage.columns import Columns
 from metabat_rs.coverage.joining import join
 from metabat_rs.coverage.names import SampleFile, as_named, require_distinct, unique_names
 from metabat_rs.coverage.reads import Reads, as_samples, place_samples
 from metabat_rs.coverage.rules import DepthRules
 from metabat_rs.coverage.sniffing import check_repeats, is_alignment, sniff
 from metabat_rs.coverage.tables import read_tables
-from metabat_rs.errors import ParameterError
+from metabat_rs.errors import InputError, ParameterError
+from metabat_rs.files.links_table import SUFFIX, is_links_file, links_path, read_links_beside
 from metabat_rs.files.sources import Source, StrPath
 from metabat_rs.jobs import spare_descriptors
 from metabat_rs.warning_log import carry, keeps_warnings
@@ -56,6 +59,7 @@ def read_coverage(
     if not listed and assembly is not None:
         return join(_from_headers(assembly), assembly, threads)
     items = dict(enumerate(SampleFile.parse(item) if isinstance(item, str) else item for item in listed))
+    items = _without_links_files(items)
     check_repeats([item for item in items.values() if isinstance(item, os.PathLike)])
     named = [item for item in items.values() if isinstance(item, SampleFile | Reads) and item.name]
     if reads := {at: item for at, item in items.items() if isinstance(item, Reads)}:
@@ -73,6 +77,17 @@ def read_coverage(
     for part in parts:
         part.samples = [replace(sample, name=next(unique)) for sample in part.samples]
     return join(parts, assembly, threads)
+
+
+def _without_links_files(items: dict[int, Any]) -> dict[int, Any]:
+    """A pattern such as `depths/*` also matches the tables' links, which are read with their tables."""
+    paths = {at: item for at, item in items.items() if isinstance(item, os.PathLike)}
+    extra = {at for at, path in paths.items() if os.fspath(path).endswith(SUFFIX) and is_links_file(path)}
+    expected = {links_path(path) for path in paths.values()} if extra else set()
+    for at in sorted(extra):
+        if Path(paths[at]) not in expected:
+            raise InputError(f"{os.fspath(paths[at])}: holds links; give their depth table instead")
+    return {at: item for at, item in items.items() if at not in extra}
 
 
 def _waves(items: list[Any]) -> Iterator[list[Any]]:
@@ -99,6 +114,7 @@ def _read(
     parts.update(zip(tables, read_tables(list(tables.values()), threads, choices), strict=True))
     for at in tables:
         parts[at].samples = as_named(listed[at], parts[at].samples)
+        parts[at].links = read_links_beside(listed[at], threads)
     # Neighbours of a kind are read together, and keep their place among the other sources.
     kinds = [(at in parts, at in reads) for at in range(len(listed))]
     for (is_done, is_reads), group in groupby(range(len(listed)), kinds.__getitem__):

@@ -20,6 +20,7 @@ from metabat_rs.coverage.rules import DepthRules
 from metabat_rs.errors import InputError, ParameterError
 from metabat_rs.files.sources import Source, StrPath, file_identity
 from metabat_rs.jobs import Job
+from metabat_rs.links import Links
 from metabat_rs.warning_log import carry, collecting, keeps_warnings
 
 log = logging.getLogger(__name__)
@@ -189,4 +190,5 @@ def _coverage(
         samples.append(Sample(given.sample, source, True, True, counts.reads, counts.mapped, counts.kept))
         counts.report(f"{given.sample} on {assembly.source.name}" if name_assembly else given.sample)
     missing = np.zeros(len(assembly), np.bool_)
+    table["links"] = Links(assembly.names, **table["links"])
     return Coverage(assembly.names, assembly.lengths, samples, missing=missing, **table)

@@ -21,6 +21,7 @@ class DepthRules:
     matches_only: bool = False
     """Give substituted bases no depth and compute no variance, like MetaBAT's `--noIntraDepthVariance`."""
 
+    paired_contigs: ClassVar[bool] = False
     _fewest_long_reads: ClassVar[int] = presets.FEWEST_LONG_READS
 
     def __post_init__(self) -> None:

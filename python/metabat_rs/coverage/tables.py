@@ -10,8 +10,9 @@ from pathlib import PurePath
 import numpy as np
 
 from metabat_rs import _core
+from metabat_rs.arrays import name_lines
 from metabat_rs.coverage import Sample
-from metabat_rs.coverage.columns import Columns, Heading, listing, name_lines
+from metabat_rs.coverage.columns import Columns, Heading, listing
 from metabat_rs.errors import InputError, ParameterError
 from metabat_rs.files.sources import Source
 from metabat_rs.jobs import Job

@@ -225,6 +225,11 @@ def _blaming(name: str) -> Iterator[None]:
         raise OutputError(f"cannot write {name}: {error.strerror}") from None
 
 
+def is_stream(destination: StrPath) -> bool:
+    """Whether it is standard output, a pipe or a device, beside which no other file belongs."""
+    return _as_stream(destination) is not None
+
+
 def _as_stream(destination: StrPath) -> Path | int | None:
     if os.fspath(destination) == "-":
         return 1

@@ -14,6 +14,7 @@ from metabat_rs.assembly import Assembly
 from metabat_rs.coverage import Coverage
 from metabat_rs.jobs import Job
 from metabat_rs.labels import number_by_size
+from metabat_rs.links import Links
 from metabat_rs.methods.assignment import Assignment
 
 log = logging.getLogger(__name__)
@@ -62,6 +63,14 @@ def merge_depths(assembly: Assembly, coverage: Coverage) -> Coverage:
     missing = coverage.missing.copy()
     missing[firsts], missing[copies] = combined(np.logical_and, coverage.missing), True
     return replace(coverage, mean=merged(coverage.mean), variance=merged(coverage.variance), missing=missing)
+
+
+def merge_links(assembly: Assembly, links: Links) -> Links:
+    """Give each first copy the links of the later ones."""
+    if not assembly.copies.size:
+        return links
+    turned = assembly.flipped != assembly.flipped[assembly.originals]
+    return links.moved(assembly.names, assembly.originals, turned)
 
 
 def _share_reads(sums: Floats, greatest: Floats, is_equal: NDArray[np.bool_], relatives: Floats) -> bool:

@@ -10,6 +10,7 @@ from metabat_rs.arrays import Counts, Flags
 from metabat_rs.assembly import Assembly
 from metabat_rs.coverage import Coverage
 from metabat_rs.jobs import Job, peak_memory_mb
+from metabat_rs.links import Links
 from metabat_rs.methods.assignment import Assignment, Reason
 
 log = logging.getLogger(__name__)
@@ -28,9 +29,13 @@ def assign(
     min_bin_size: int,
     circular: Flags,
     threads: int | None,
+    links: Links | None = None,
     parameters: Mapping[str, float] | None = None,
 ) -> Assignment:
-    """Cluster `contigs`, a subset of `assembly.rows`. `parameters` overrides those of `params.rs`."""
+    """Cluster `contigs`, a subset of `assembly.rows`. `parameters` overrides those of `params.rs`.
+
+    `links` are on the assembly's contigs, and have been followed through those that are not binned.
+    """
     depths = np.ascontiguousarray(coverage.mean)
     expected = peak_memory_mb() + len(contigs) * (_BYTES_PER_CONTIG + 4 * depths.shape[1]) / 1e6
     log.info("clustering %s contigs, in about %s MB of memory", f"{len(contigs):,}", f"{expected:,.0f}")
@@ -38,6 +43,7 @@ def assign(
         "min_seed_length": min_seed_contig,
         "min_bin_size": min_bin_size,
         "circular": circular,
+        "links": links.among(contigs) if links else Links.of(assembly.names),
         "parameters": dict(parameters or {}),
     }
     with Job(threads) as job:

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from metabat_rs.errors import OutputError
+from metabat_rs.files.links_table import SUFFIX
 from metabat_rs.files.sources import StrPath, file_identity
 from metabat_rs.files.staging import Staging, locked, staged_file
 
@@ -22,7 +23,7 @@ LEDGER = ".metabat-rs-files"
 """Lists our files. `run.json` does too, but workflows delete that before a rerun."""
 
 _INSIDE = re.compile(r"(bins/)?[A-Za-z][A-Za-z0-9_.]*")
-_DEPTH_TABLE = re.compile(r"depth(\.\d+)?\.tsv")
+_DEPTH_TABLE = re.compile(rf"depth(\.\d+)?\.tsv({re.escape(SUFFIX)})?")
 
 log = logging.getLogger(__name__)
 
@@ -40,6 +41,7 @@ class ResultsFolder:
         self.earlier = set(found)
         self.spared = {name for name, identity in found.items() if identity in identities}
         """The earlier files that stay."""
+        self.spared |= {name + SUFFIX for name in self.spared} & self.earlier
         self._staging = staging
         if used := sorted(name for name in self.spared if not _DEPTH_TABLE.fullmatch(name)):
             raise OutputError(
@@ -61,13 +63,13 @@ class ResultsFolder:
     def spare_depth_tables(self) -> None:
         self.spared |= set(filter(_DEPTH_TABLE.fullmatch, self.earlier))
 
-    def depth_table(self) -> Path:
-        """The draft of `depth.tsv`, or of `depth.2.tsv` and so on if that is an input or the user's."""
+    def depth_table_name(self) -> str:
+        """`depth.tsv`, or `depth.2.tsv` and so on if that or its file of links is an input or the user's."""
         names = ("depth.tsv" if number == 1 else f"depth.{number}.tsv" for number in count(1))
-        name = next(filter(self._is_free, names))
+        name = next(name for name in names if self._is_free(name) and self._is_free(name + SUFFIX))
         if name != "depth.tsv":
             log.warning("%s is left as it is; this run's depths go to %s", self.path / "depth.tsv", name)
-        return self.file(name)
+        return name
 
     def _is_free(self, name: str) -> bool:
         return name not in self.spared if name in self.earlier else not os.path.lexists(self.path / name)

@@ -15,6 +15,7 @@ from metabat_rs import _core
 from metabat_rs.binning import summary
 from metabat_rs.binning.bin_set import BinSet
 from metabat_rs.errors import ParameterError
+from metabat_rs.files.links_table import links_path
 from metabat_rs.files.naming import file_stem, safe_name
 from metabat_rs.files.sources import Source, StrPath
 from metabat_rs.files.table import write_tsv
@@ -80,7 +81,9 @@ def write_results(
         if not all(sample.computed or Path(sample.source).is_file() for sample in samples):
             folder.spare_depth_tables()
         if any(sample.computed for sample in samples):
-            binning.coverage.write(folder.depth_table(), threads=threads)
+            table = folder.depth_table_name()
+            links = folder.file(links_path(table).name) if binning.coverage.links else None
+            binning.coverage.write(folder.file(table), links=links, threads=threads)
         if report:
             write_report(binning, folder.file("report.html"), list(warnings))
         _write_fasta(binning, folder, fasta, threads)
@@ -158,6 +161,7 @@ def _record(binning: BinSet) -> dict[str, Any]:
             "markers": _marker_model(),
         },
         "counts": summary.counts(binning),
+        "links": None if binning.links is None else binning.links.counts(),
         "bin_digests": dict(
             zip(names, binning.assembly.bin_digests(binning.labels, len(names)), strict=True)
         ),

@@ -9,6 +9,8 @@ use crate::io::chunks::{Chunk, Chunks};
 use crate::io::fasta::{self, Record};
 use crate::io::headers::{self, Topology};
 use crate::io::text::Source;
+use crate::links::Link;
+use crate::links::overlaps::{self, Tip};
 use crate::markers::{Hit, Scanner};
 use crate::memory::fallibly;
 use crate::{Control, Result, duplicates, names};
@@ -24,6 +26,8 @@ pub struct Wanted {
     pub tnf: bool,
     pub codon_words: bool,
     pub markers: bool,
+    /// Among all contigs, however short.
+    pub overlaps: bool,
 }
 
 #[derive(Debug, Default)]
@@ -44,6 +48,11 @@ pub struct Assembly {
     pub digests: Vec<u64>,
     /// See [`duplicates::originals`].
     pub originals: Vec<i32>,
+    /// See [`duplicates::is_flipped`].
+    pub flipped: Vec<bool>,
+    pub overlaps: Vec<Link>,
+    /// Two for each contig, until the overlaps are found.
+    tips: Vec<Tip>,
     /// One row of [`tetramers::TETRAMERS`] for each contig of at least `min_length`.
     pub tnf: Vec<f32>,
     /// For the same contigs.
@@ -86,6 +95,7 @@ pub fn read(source: Source, wanted: Wanted, control: &Control) -> Result<Assembl
         return Err(source.error(format_args!("record {}: the contig name {name} is used twice", row + 1)));
     }
     assembly.originals = duplicates::originals(&assembly.digests, &assembly.lengths, wanted.min_length);
+    assembly.overlaps = overlaps::find(&std::mem::take(&mut assembly.tips), control)?;
     Ok(assembly)
 }
 
@@ -122,6 +132,10 @@ impl Worker {
 
     /// For the contig that was taken last.
     fn add_features(&mut self, part: &mut Assembly, wanted: Wanted) {
+        part.flipped.push(duplicates::is_flipped(&self.codes));
+        if wanted.overlaps {
+            part.tips.extend(overlaps::tips(&self.codes));
+        }
         if self.codes.len() < wanted.min_length {
             return part.digests.push(0);
         }
@@ -150,6 +164,8 @@ impl Assembly {
         self.circular.try_reserve(part.lengths.len())?;
         self.checksums.try_reserve(part.lengths.len())?;
         self.digests.try_reserve(part.lengths.len())?;
+        self.flipped.try_reserve(part.lengths.len())?;
+        self.tips.try_reserve(part.tips.len())?;
         self.names.try_reserve(part.names.len())?;
         self.codon_words.frequencies.try_reserve(part.codon_words.frequencies.len())?;
         self.hits.try_reserve(part.hits.len())?;
@@ -167,6 +183,8 @@ impl Assembly {
         self.circular.extend(part.circular);
         self.checksums.extend(part.checksums);
         self.digests.extend(part.digests);
+        self.flipped.extend(part.flipped);
+        self.tips.extend(part.tips);
         self.tnf.extend(part.tnf);
         self.codon_words.append(part.codon_words);
     }

@@ -9,10 +9,14 @@ use crate::simd;
 /// Small enough for its reverse complement to stay in the cache.
 const BLOCK: usize = 1 << 14;
 
+/// Whether the other strand sorts first. Of two copies on different strands, exactly one is flipped.
+pub fn is_flipped(codes: &[u8]) -> bool {
+    codes.iter().rev().map(|&code| complement(code)).lt(codes.iter().copied())
+}
+
 /// The same for a sequence of base codes and its reverse complement. `scratch` is working memory.
 pub fn digest(codes: &[u8], scratch: &mut Vec<u8>) -> u64 {
-    let other_strand = codes.iter().rev().map(|&code| complement(code));
-    if other_strand.ge(codes.iter().copied()) {
+    if !is_flipped(codes) {
         return codes.chunks(BLOCK).fold(0, XxHash3_64::oneshot_with_seed);
     }
     codes.rchunks(BLOCK).fold(0, |digest, block| {

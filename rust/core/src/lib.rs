@@ -12,6 +12,7 @@ pub mod duplicates;
 pub mod error;
 pub mod evaluate;
 pub mod io;
+pub mod links;
 pub mod markers;
 pub mod matrix;
 pub mod medoid;

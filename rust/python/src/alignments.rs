@@ -12,6 +12,7 @@ use pyo3::types::{PyDict, PyList};
 
 use crate::convert::{PySource, borrow_names, matrix};
 use crate::job::Job;
+use crate::links::links_to_python;
 
 #[derive(FromPyObject)]
 struct PyAssembly<'py> {
@@ -29,6 +30,7 @@ pub struct PyRules {
     min_mapq: u8,
     trim: u32,
     matches_only: bool,
+    paired_contigs: bool,
 }
 
 impl From<PyRules> for Rules {
@@ -45,6 +47,7 @@ impl From<PyRules> for Rules {
             min_mapping_quality: rules.min_mapq,
             trim: rules.trim,
             matches_only: rules.matches_only,
+            paired_contigs: rules.paired_contigs,
         }
     }
 }
@@ -126,6 +129,12 @@ fn read_alignments<'py>(
     fields.set_item("mean", matrix(py, table.mean, inputs.len())?)?;
     fields.set_item("variance", matrix(py, table.variance, inputs.len())?)?;
     fields.set_item("counts", counts.collect::<Vec<_>>())?;
+    fields.set_item("links", links_to_python(py, &table.links)?)?;
+    let mates = table
+        .mates
+        .into_iter()
+        .flat_map(|([contig, mates], bases)| [contig.into(), mates.into(), bases as i64]);
+    fields.set_item("mates", matrix(py, mates.collect(), 3)?)?;
     Ok(fields)
 }
 

@@ -15,6 +15,7 @@ use pyo3::types::{PyDict, PyString};
 
 use crate::convert::{PySource, borrow_names, matrix};
 use crate::job::Job;
+use crate::links::links_to_python;
 use crate::markers::hits_to_python;
 
 /// Returns the fields of Python's `Assembly`.
@@ -24,11 +25,10 @@ fn read_assembly(
     job: Job,
     source: PySource,
     min_length: usize,
-    tnf: bool,
-    codon_words: bool,
-    markers: bool,
+    features: (bool, bool, bool, bool),
 ) -> PyResult<Bound<'_, PyDict>> {
-    let wanted = Wanted { min_length, tnf, codon_words, markers };
+    let (tnf, codon_words, markers, overlaps) = features;
+    let wanted = Wanted { min_length, tnf, codon_words, markers, overlaps };
     let mut found = job.run(py, |control| assembly::read(source.borrow(), wanted, control))?;
     let fields = PyDict::new(py);
     // Python splits them, since PyO3 panics if it cannot allocate a string.
@@ -44,6 +44,10 @@ fn read_assembly(
     fields.set_item("checksums", found.checksums.into_pyarray(py))?;
     fields.set_item("digests", found.digests.into_pyarray(py))?;
     fields.set_item("originals", found.originals.into_pyarray(py))?;
+    fields.set_item("flipped", found.flipped.into_pyarray(py))?;
+    if overlaps {
+        fields.set_item("overlaps", links_to_python(py, &found.overlaps)?)?;
+    }
     if tnf {
         fields.set_item("tnf", matrix(py, found.tnf, TETRAMERS)?)?;
     }

@@ -8,6 +8,7 @@ mod assembly;
 mod convert;
 mod evaluate;
 mod job;
+mod links;
 mod markers;
 mod medoid;
 mod outputs;
@@ -21,6 +22,7 @@ fn _core(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     allocator::register(module)?;
     job::register(module)?;
+    links::register(module)?;
     markers::register(module)?;
     medoid::register(module)?;
     assembly::register(module)?;

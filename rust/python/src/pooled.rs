@@ -8,6 +8,7 @@ use pyo3::prelude::*;
 
 use crate::convert::matrix;
 use crate::job::{Job, to_python};
+use crate::links::PyLinks;
 use crate::markers::hits_from_python;
 
 /// Python's `Assembly`.
@@ -26,6 +27,7 @@ struct Options<'py> {
     min_seed_length: i64,
     min_bin_size: i64,
     circular: PyReadonlyArray1<'py, bool>,
+    links: PyLinks<'py>,
     parameters: BTreeMap<String, f64>,
 }
 
@@ -50,6 +52,7 @@ fn cluster_pooled<'py>(
         samples: depths.shape()[1],
         depths: depths.as_slice()?,
         circular: options.circular.as_slice()?,
+        links: &options.links.to_vec()?,
         min_seed_length: options.min_seed_length,
         min_bin_size: options.min_bin_size,
     };

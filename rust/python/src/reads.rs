@@ -11,6 +11,7 @@ use pyo3::types::PyDict;
 use crate::alignments::{PyCounts, PyRules};
 use crate::convert::{PySource, matrix};
 use crate::job::{Job, to_python};
+use crate::links::links_to_python;
 
 #[derive(FromPyObject)]
 struct PyContigs<'py> {
@@ -41,6 +42,7 @@ fn place_reads<'py>(
         fields.set_item("counts", counts.collect::<Vec<_>>())?;
         fields.set_item("mean", matrix(py, table.mean, files.len())?)?;
         fields.set_item("variance", matrix(py, table.variance, files.len())?)?;
+        fields.set_item("links", links_to_python(py, &table.links)?)?;
         Ok(fields)
     };
     tables.into_iter().map(convert).collect()

@@ -12,6 +12,7 @@ pub mod fasta;
 pub mod fastq;
 pub mod grouping;
 pub mod headers;
+pub mod links_table;
 pub mod pipe;
 pub mod rows;
 pub mod split;

@@ -6,6 +6,7 @@ use super::Params;
 use super::evidence::{Composition, Depth, Evidence, Families, Markers};
 use super::learn::metric;
 use crate::composition::codon_words::WORDS;
+use crate::links::Link;
 use crate::markers::Hit;
 use crate::random::scramble;
 
@@ -25,6 +26,8 @@ pub struct Input<'a> {
     pub depths: &'a [f32],
     /// The contigs that are known to be circles.
     pub circular: &'a [bool],
+    /// Between the contigs that are to be clustered, as [`crate::links::follow`] returns them.
+    pub links: &'a [Link],
     /// Shorter contigs may join a cluster but cannot start one.
     pub min_seed_length: i64,
     pub min_bin_size: i64,

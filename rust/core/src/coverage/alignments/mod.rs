@@ -4,12 +4,14 @@
 //! not to be, and pipes, are then read one at a time by all threads.
 
 mod catalog;
+mod crossings;
 mod input;
 mod journal;
 mod reference;
 mod rules;
 mod tally;
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -26,6 +28,8 @@ use super::long_reads::Floor;
 use super::pile::Depth;
 use crate::io::bam::{Header, Stream};
 use crate::io::text::Source;
+use crate::links::Link;
+use crate::links::crossings::{Crossings, Sums};
 use crate::{Control, Error, Result};
 
 /// The assembly that the reads should have been mapped to.
@@ -44,6 +48,25 @@ pub struct Table {
     pub mean: Vec<f32>,
     pub variance: Vec<f32>,
     pub counts: Vec<Counts>,
+    pub links: Vec<Link>,
+    /// See [`Findings::mates`].
+    pub mates: BTreeMap<[u32; 2], u64>,
+}
+
+/// All that a scan takes from a sample besides its depths.
+#[derive(Default)]
+struct Notes {
+    counts: Counts,
+    crossings: Crossings,
+    mates: foldhash::HashMap<[u32; 2], u64>,
+}
+
+impl Notes {
+    fn add(&mut self, found: &Findings) {
+        self.counts.add(&found.counts);
+        self.crossings.add(&found.crossings);
+        found.mates.iter().for_each(|&(contigs, bases)| *self.mates.entry(contigs).or_default() += bases);
+    }
 }
 
 /// The contigs that a file's header lists: their names, each followed by a line feed, and their lengths.
@@ -94,6 +117,7 @@ pub fn read(
             counts,
             ..Table::default()
         }),
+        links: Mutex::default(),
         first_failure: AtomicUsize::new(usize::MAX),
     };
 
@@ -112,7 +136,8 @@ pub fn read(
     }
     run.reference.finish()?;
     let table = run.table.into_inner().unwrap();
-    Ok(Table { names: catalog.names.clone(), lengths: catalog.lengths.clone(), ..table })
+    let (names, lengths) = (catalog.names.clone(), catalog.lengths.clone());
+    Ok(Table { names, lengths, links: run.links.into_inner().unwrap().finish(), ..table })
 }
 
 struct Run<'a> {
@@ -124,6 +149,7 @@ struct Run<'a> {
     /// Already open, since its header made the catalog.
     first_stream: Mutex<Option<Stream<'a>>>,
     table: Mutex<Table>,
+    links: Mutex<Sums>,
     /// Later samples give up; earlier ones go on, so that the error does not depend on timing.
     first_failure: AtomicUsize,
 }
@@ -136,32 +162,32 @@ impl<'a> Run<'a> {
             tally.take_if(|tally| !tally.add(&found.spans));
             Ok(tally.is_some())
         });
-        let (tally, counts) = scanned.inspect_err(|_| _ = self.first_failure.fetch_min(sample, Relaxed))?;
+        let (tally, notes) = scanned.inspect_err(|_| _ = self.first_failure.fetch_min(sample, Relaxed))?;
         let Some(tally) = tally else { return Ok(Some(sample)) };
-        self.store(sample, &tally.finish(), counts);
+        self.store(sample, &tally.finish(), notes);
         Ok(None)
     }
 
     fn read_unsorted(&self, sample: usize, threads: usize) -> Result<()> {
         let start = || Scattered::new(self.windows());
-        let (tally, counts) = self.scan_file(sample, threads, start, |tally, found| {
+        let (tally, notes) = self.scan_file(sample, threads, start, |tally, found| {
             tally.add(&found.spans);
             Ok(true)
         })?;
-        self.store(sample, &tally.finish(self.control)?, counts);
+        self.store(sample, &tally.finish(self.control)?, notes);
         Ok(())
     }
 
     fn read_pipe(&self, sample: usize, threads: usize, scratch: &Path) -> Result<()> {
         let start = || Streamed::new(self.windows(), scratch);
         let add = |tally: &mut Streamed, found: &Findings| tally.add(found, self.control).map(|()| true);
-        let (mut tally, mut counts, _) = self.scan(sample, threads, None, start, add)?;
-        let doubts: Vec<_> = counts.long.doubts.keys().copied().collect();
-        let floor = counts.settle(&self.rules);
+        let (mut tally, mut notes, _) = self.scan(sample, threads, None, start, add)?;
+        let doubts: Vec<_> = notes.counts.long.doubts.keys().copied().collect();
+        let floor = notes.counts.settle(&self.rules);
         if doubts.into_iter().any(|doubt| floor.admits(doubt)) {
             tally.admit(floor, self.control)?;
         }
-        self.store(sample, &tally.finish(self.control)?, counts);
+        self.store(sample, &tally.finish(self.control)?, notes);
         Ok(())
     }
 
@@ -172,15 +198,15 @@ impl<'a> Run<'a> {
         threads: usize,
         start: impl Fn() -> T,
         add: impl Fn(&mut T, &Findings) -> Result<bool> + Sync,
-    ) -> Result<(T, Counts)> {
+    ) -> Result<(T, Notes)> {
         let preset = Floor::preset(self.rules.long_reads);
-        let (tally, mut counts, is_whole) = self.scan(sample, threads, Some(preset), &start, &add)?;
-        let floor = counts.settle(&self.rules);
+        let (tally, mut notes, is_whole) = self.scan(sample, threads, Some(preset), &start, &add)?;
+        let floor = notes.counts.settle(&self.rules);
         if floor == preset || !is_whole {
-            return Ok((tally, counts));
+            return Ok((tally, notes));
         }
         drop(tally);
-        Ok((self.scan(sample, threads, Some(floor), start, add)?.0, counts))
+        Ok((self.scan(sample, threads, Some(floor), start, add)?.0, notes))
     }
 
     /// Adds a sample's spans to a new tally until `add` returns false, and tells whether it got to
@@ -192,7 +218,7 @@ impl<'a> Run<'a> {
         floor: Option<Floor>,
         start: impl Fn() -> T,
         add: impl Fn(&mut T, &Findings) -> Result<bool> + Sync,
-    ) -> Result<(T, Counts, bool)> {
+    ) -> Result<(T, Notes, bool)> {
         let is_wanted =
             || if self.first_failure.load(Relaxed) < sample { Err(Error::Cancelled) } else { Ok(()) };
         let input = &self.inputs[sample];
@@ -202,28 +228,27 @@ impl<'a> Run<'a> {
         loop {
             is_wanted()?;
             let (header, stream) = self.open(sample, quickly, threads)?;
-            let (rows, lengths) = (self.catalog.rows_of(input.name, header.as_ref())?, &self.catalog.lengths);
-            let judge = Judge { rules: self.rules, floor, rows: &rows, lengths, reference: &self.reference };
-            let mut counts = Counts { samples: stream.samples.clone(), ..Counts::default() };
+            let (rows, catalog) = (self.catalog.rows_of(input.name, header.as_ref())?, self.catalog);
+            let judge = Judge { rules: self.rules, floor, rows: &rows, catalog, reference: &self.reference };
+            let mut notes = Notes::default();
+            notes.counts.samples.clone_from(&stream.samples);
             let (mut tally, mut lacks_qualities, mut going_on) = (start(), false, true);
             stream.process(
                 workers,
                 |records, bytes, found: &mut Findings| {
                     self.control.advance(bytes as u64).and(is_wanted())?;
-                    found.spans.clear();
-                    found.doubtful.clear();
-                    (found.counts, found.used_qualities) = Default::default();
+                    found.clear();
                     records.visit(|record| judge.judge(record, found))
                 },
                 |found| {
-                    counts.add(&found.counts);
+                    notes.add(found);
                     lacks_qualities = quickly && found.used_qualities;
                     going_on = !lacks_qualities && add(&mut tally, found)?;
                     Ok(going_on)
                 },
             )?;
             if !lacks_qualities {
-                return Ok((tally, counts, going_on));
+                return Ok((tally, notes, going_on));
             }
             quickly = false;
         }
@@ -243,9 +268,14 @@ impl<'a> Run<'a> {
         Windows { lengths: &self.catalog.lengths, trim: self.rules.trim }
     }
 
-    fn store(&self, sample: usize, depths: &[Depth], counts: Counts) {
+    fn store(&self, sample: usize, depths: &[Depth], notes: Notes) {
+        self.links.lock().unwrap().add(&notes.crossings);
         let table = &mut *self.table.lock().unwrap();
-        table.counts[sample] = counts;
+        table.counts[sample] = notes.counts;
+        notes
+            .mates
+            .into_iter()
+            .for_each(|(contigs, bases)| *table.mates.entry(contigs).or_default() += bases);
         for (row, depth) in depths.iter().enumerate().filter(|(_, depth)| depth.mean > 0.0) {
             let cell = row * self.inputs.len() + sample;
             (table.mean[cell], table.variance[cell]) = (depth.mean, depth.variance);

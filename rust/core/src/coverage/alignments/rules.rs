@@ -3,10 +3,13 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use super::catalog::Catalog;
+use super::crossings;
 use super::reference::Reference;
 use crate::coverage::long_reads::{Amount, Census, Doubt, Floor, LongReads, steps};
 use crate::coverage::pile::Window;
 use crate::io::bam::record::{Fault, Record, flag, op};
+use crate::links::crossings::{Crossing, LONG_READ_BASES};
 
 /// Python's `DepthRules`, with identities as shares of 1.
 #[derive(Clone, Copy, Debug)]
@@ -20,6 +23,8 @@ pub struct Rules {
     pub trim: u32,
     /// Each read adds its aligned bases less its substitutions. The variance then has no meaning.
     pub matches_only: bool,
+    /// Fill [`Findings::mates`].
+    pub paired_contigs: bool,
 }
 
 /// A stretch of a contig's [`Window`] that one read covers.
@@ -98,9 +103,22 @@ pub struct Findings {
     pub spans: Vec<Span>,
     /// Those that wait for the sample's floor.
     pub doubtful: Vec<(Doubt, Span)>,
+    pub crossings: Vec<Crossing>,
+    /// A contig and that of the mate, with the matching bases of a run of records, for `--pairedContigs`.
+    pub mates: Vec<([u32; 2], u64)>,
     pub counts: Counts,
     /// Whether some long read's fate depended on its base qualities.
     pub used_qualities: bool,
+}
+
+impl Findings {
+    pub fn clear(&mut self) {
+        self.spans.clear();
+        self.doubtful.clear();
+        self.crossings.clear();
+        self.mates.clear();
+        (self.counts, self.used_qualities) = Default::default();
+    }
 }
 
 /// The bases under each kind of CIGAR operation.
@@ -122,9 +140,9 @@ pub struct Judge<'a> {
     pub rules: Rules,
     /// `None` sets the spans in doubt aside.
     pub floor: Option<Floor>,
-    /// The row in `lengths` of each contig of this file's header.
+    /// The row in the catalog of each contig of this file's header.
     pub rows: &'a [u32],
-    pub lengths: &'a [u32],
+    pub catalog: &'a Catalog,
     pub reference: &'a Reference<'a>,
 }
 
@@ -154,8 +172,13 @@ impl Judge<'_> {
         };
         let length = shape.stored + shape.hard_clipped;
         let amount = Amount { reads: is_primary, bases: shape.aligned };
-        let waits = match (self.rules.weigh(identity, length, amount, errors, &mut found.counts), self.floor)
-        {
+        let verdict = self.rules.weigh(identity, length, amount, errors, &mut found.counts);
+        let may_cross = record.mates_contig().is_some_and(|mates| mates != record.contig as usize)
+            || (length > LONG_READ_BASES as u64 && shape.clipped > 0);
+        if may_cross && is_primary == 1 && !matches!(verdict, Verdict::Rejected) {
+            crossings::add(record, length, self.rows, self.catalog, &mut found.crossings);
+        }
+        let waits = match (verdict, self.floor) {
             (Verdict::Kept, _) => None,
             (Verdict::InDoubt(doubt), None) => Some(doubt),
             (Verdict::InDoubt(doubt), Some(floor)) if floor.admits(doubt) => None,
@@ -164,6 +187,16 @@ impl Judge<'_> {
                 return Ok(());
             }
         };
+        if self.rules.paired_contigs
+            && waits.is_none()
+            && let Some(&mates_contig) = record.mates_contig().and_then(|number| self.rows.get(number))
+        {
+            let matches = shape.aligned - record.edit_distance()?.map_or(0, |_| substitutions);
+            match found.mates.last_mut() {
+                Some((contigs, sum)) if *contigs == [contig, mates_contig] => *sum += matches,
+                _ => found.mates.push(([contig, mates_contig], matches)),
+            }
+        }
         if self.rules.matches_only {
             let covered: u64 = found.spans.drain(first_span..).map(|span| span.stretch.len() as u64).sum();
             let matches = covered.saturating_sub(record.edit_distance()?.map_or(0, |_| substitutions));
@@ -179,7 +212,7 @@ impl Judge<'_> {
     /// clipped, and so do all after it.
     #[inline(always)]
     fn walk(&self, record: &Record, contig: u32, spans: &mut Vec<Span>) -> Result<Shape, Fault> {
-        let length = self.lengths[contig as usize];
+        let length = self.catalog.lengths[contig as usize];
         let window = Window::new(length, self.rules.trim);
         let mut cover = |stretch| {
             let stretch = window.clip(stretch);

@@ -7,12 +7,15 @@ use std::ops::Range;
 use super::extend::{MATCH, Tuning};
 use super::reference::Reference;
 use super::search::Segment;
+use crate::links::crossings::Placement;
 use crate::random::scramble;
 
 /// Mates on opposite strands of a contig, and no further apart than this, are a pair.
 const MAX_FRAGMENT: usize = 1000;
 /// What being a pair is worth: a little over two mismatches.
 const PAIR_BONUS: i32 = 21;
+/// A placement is sure if those on other contigs score less by this, which is about one mismatch.
+const SURE_LEAD: i32 = 10;
 /// How many earlier segments a chain may reach back over.
 const LOOK_BACK: usize = 32;
 
@@ -22,7 +25,7 @@ pub struct Chain {
     /// The last segment, and the chain that the others form.
     segment: usize,
     earlier: Option<usize>,
-    contig: usize,
+    pub contig: usize,
     reverse: bool,
     read: Range<usize>,
     positions: Range<usize>,
@@ -89,6 +92,16 @@ impl Chain {
     pub fn part(&self, length: usize) -> Range<usize> {
         if self.reverse { length - self.read.end..length - self.read.start } else { self.read.clone() }
     }
+
+    pub fn placement(&self, reference: &Reference, assembly: usize) -> Placement {
+        let contig = &reference.contigs[self.contig];
+        Placement {
+            contig: (self.contig - reference.assemblies[assembly].0.start) as u32,
+            contig_length: contig.len() as u32,
+            reverse: self.reverse,
+            bases: (self.positions.start - contig.start) as u32..(self.positions.end - contig.start) as u32,
+        }
+    }
 }
 
 /// One read's best chain ending in each of its segments.
@@ -119,6 +132,19 @@ impl Chains {
             }
             self.chains.push(best);
         }
+    }
+
+    /// Chains that share over half the bases of either one compete for that part of the read.
+    fn are_rivals(&self, one: &Chain, other: &Chain) -> bool {
+        let (one, other) = (one.part(self.length), other.part(self.length));
+        let shared = one.end.min(other.end).saturating_sub(one.start.max(other.start));
+        2 * shared > one.len().min(other.len())
+    }
+
+    /// What a good mapping quality says of a BAM record.
+    pub fn is_sure_of(&self, chain: &Chain) -> bool {
+        let is_close = |other: &&Chain| other.contig != chain.contig && other.score + SURE_LEAD > chain.score;
+        !self.chains.iter().filter(is_close).any(|other| self.are_rivals(chain, other))
     }
 
     /// The stretches of its contig that `chain` gives depth to.
@@ -156,6 +182,15 @@ impl Chooser {
                 self.take_disjoint(read);
             }
         }
+        self.chosen(read)
+    }
+
+    /// What `choose` last returned.
+    #[inline(always)]
+    pub fn chosen<'a, 'r>(
+        &'a self,
+        read: &'r Chains,
+    ) -> impl ExactSizeIterator<Item = &'r Chain> + use<'a, 'r> {
         self.chosen.iter().map(|&index| &read.chains[index])
     }
 
@@ -177,16 +212,10 @@ impl Chooser {
         self.ranks.sort_unstable();
     }
 
-    /// A chain that shares over half its bases, or half the other's, with a better one is its rival.
     fn take_disjoint(&mut self, read: &Chains) {
         let min_score = Tuning::of(read.length).min_score;
         for &(_, _, index) in &self.ranks {
-            let part = read.chains[index].part(read.length);
-            let rival = |&better: &usize| {
-                let other = read.chains[better].part(read.length);
-                let shared = part.end.min(other.end).saturating_sub(part.start.max(other.start));
-                2 * shared > part.len().min(other.len())
-            };
+            let rival = |&better: &usize| read.are_rivals(&read.chains[index], &read.chains[better]);
             if self.chosen.is_empty()
                 || read.chains[index].score >= min_score && !self.chosen.iter().any(rival)
             {

@@ -11,6 +11,7 @@ mod seeds;
 mod windows;
 
 use std::ops::Range;
+use std::sync::Mutex;
 
 use rayon::prelude::*;
 
@@ -25,6 +26,8 @@ use super::long_reads::{Amount, Doubt};
 use super::pile::Depth;
 use crate::io::fastq::{Batch, ReadStream, SequenceRead};
 use crate::io::text::Source;
+use crate::links::Link;
+use crate::links::crossings::{self, Crossing, Crossings, LONG_READ_BASES, Sums};
 use crate::{Control, Result, simd};
 
 /// A file is decompressed by one thread, so more threads need more samples to be read at once.
@@ -39,6 +42,7 @@ pub struct Table {
     pub mean: Vec<f32>,
     pub variance: Vec<f32>,
     pub counts: Vec<Counts>,
+    pub links: Vec<Link>,
 }
 
 /// Reads each sample once. Each assembly gets the table that it would get alone.
@@ -52,16 +56,18 @@ pub fn read(
     let index = Index::build(&reference, control)?;
     let table = |assembly: &Contigs| {
         let zeros = || vec![0.0; assembly.lengths.len() * samples.len()];
-        Table { mean: zeros(), variance: zeros(), counts: Vec::new() }
+        Table { mean: zeros(), variance: zeros(), counts: Vec::new(), links: Vec::new() }
     };
     let mut tables: Vec<Table> = assemblies.iter().map(table).collect();
+    let mut links: Vec<Sums> = assemblies.iter().map(|_| Sums::default()).collect();
     control.begin("placing reads", if samples.len() > 1 { samples.len() as u64 } else { 0 });
     let at_once = rayon::current_num_threads().div_ceil(2).min(MAX_SAMPLES_AT_ONCE);
     for wave in samples.chunks(at_once) {
         let workers = rayon::current_num_threads().div_ceil(wave.len());
         let place = |files: &Files| place_sample(*files, &reference, &index, rules, workers, control);
         for placed in wave.par_iter().with_max_len(1).map(place).collect::<Vec<_>>() {
-            let (windows, counts) = placed?;
+            let (windows, counts, crossings) = placed?;
+            links.iter_mut().zip(&crossings).for_each(|(sums, sample)| sums.add(sample));
             let mut depths = windows.summarise(&reference.contigs, rules.trim);
             for (table, counts) in tables.iter_mut().zip(counts) {
                 let cells = (table.counts.len()..table.mean.len()).step_by(samples.len());
@@ -72,7 +78,7 @@ pub fn read(
             }
         }
     }
-    Ok(tables)
+    Ok(tables.into_iter().zip(links).map(|(table, sums)| Table { links: sums.finish(), ..table }).collect())
 }
 
 fn place_sample(
@@ -82,13 +88,18 @@ fn place_sample(
     rules: Rules,
     workers: usize,
     control: &Control,
-) -> Result<(Windows, Vec<Counts>)> {
+) -> Result<(Windows, Vec<Counts>, Vec<Crossings>)> {
     let stream = ReadStream::open(first, second, control)?;
     let windows = Windows::new(reference.words.len());
+    let crossings = Mutex::new(Vec::from_iter(reference.assemblies.iter().map(|_| Crossings::default())));
     let work = |_| {
         let (mut worker, mut batch) = (Worker::new(reference, index, rules), Batch::default());
         while stream.read(&mut batch)? {
             worker.place(&batch, &windows);
+            for (sample, found) in crossings.lock().unwrap().iter_mut().zip(&mut worker.crossings) {
+                sample.add(found);
+                found.clear();
+            }
             control.check()?;
         }
         Ok((worker.counts, worker.doubtful))
@@ -107,7 +118,7 @@ fn place_sample(
         return Err(first.error("the file holds no reads"));
     }
     control.advance(1)?;
-    Ok((windows, totals))
+    Ok((windows, totals, crossings.into_inner().unwrap()))
 }
 
 /// A stretch of depth that waits for its sample's floor.
@@ -127,6 +138,7 @@ struct Worker<'a> {
     doubtful: Vec<Doubtful>,
     /// For each assembly.
     counts: Vec<Counts>,
+    crossings: Vec<Vec<Crossing>>,
 }
 
 impl<'a> Worker<'a> {
@@ -140,6 +152,7 @@ impl<'a> Worker<'a> {
             covered: Vec::new(),
             doubtful: Vec::new(),
             counts: vec![Counts::default(); reference.assemblies.len()],
+            crossings: vec![Vec::new(); reference.assemblies.len()],
         }
     }
 
@@ -184,6 +197,7 @@ impl<'a> Worker<'a> {
             lot ^= self.search.reads[first + mate].lot;
         }
         let (counts, mut primaries) = (&mut self.counts[assembly], [None; 2]);
+        let mut is_good = [false; 2];
         for (mate, read) in reads.iter().enumerate() {
             counts.reads += 1;
             let (own, other) = (&self.chains[mate], &self.chains[1 - mate]);
@@ -191,7 +205,9 @@ impl<'a> Worker<'a> {
                 let is_primary = u64::from(rank == 0);
                 counts.mapped += is_primary;
                 primaries[mate].get_or_insert(chain);
-                match weigh(chain, read, is_primary, &self.rules, counts) {
+                let verdict = weigh(chain, read, is_primary, &self.rules, counts);
+                is_good[mate] |= rank == 0 && !matches!(verdict, Verdict::Rejected);
+                match verdict {
                     Verdict::Kept => self.covered.extend(own.covered(chain)),
                     Verdict::Rejected => {}
                     Verdict::InDoubt(doubt) => {
@@ -204,10 +220,26 @@ impl<'a> Worker<'a> {
                     }
                 }
             }
+            if read.letters.len() > LONG_READ_BASES && is_good[mate] && self.chooser.chosen(own).len() > 1 {
+                let sure = self.chooser.chosen(own).filter(|chain| own.is_sure_of(chain));
+                let start = |chain: &Chain| chain.part(read.letters.len()).start as u32;
+                let mut parts: Vec<_> =
+                    sure.map(|chain| (start(chain), chain.placement(self.reference, assembly))).collect();
+                self.crossings[assembly].extend(crossings::of_long_read(&mut parts));
+            }
         }
         if let [Some(first), Some(second)] = primaries {
             counts.placed_pairs += 1;
             counts.proper_pairs += u64::from(first.pairs_with(second));
+            if first.contig != second.contig
+                && is_good == [true; 2]
+                && self.chains[0].is_sure_of(first)
+                && self.chains[1].is_sure_of(second)
+            {
+                let [read, mate] = [first, second].map(|chain| chain.placement(self.reference, assembly));
+                self.crossings[assembly]
+                    .extend(crossings::of_pair(&read, &mate).into_iter().flat_map(Crossing::both_ways));
+            }
         }
     }
 }

@@ -7,9 +7,11 @@ pub const FIXED_BYTES: usize = 32;
 const BAD_TAG: Fault = "a tag is malformed";
 
 pub mod flag {
+    pub const PAIRED: u16 = 0x1;
     /// With the flag for "paired", which it presumes.
     pub const PROPER_PAIR: u16 = 0x3;
     pub const UNMAPPED: u16 = 0x4;
+    pub const MATE_UNMAPPED: u16 = 0x8;
     pub const REVERSE: u16 = 0x10;
     pub const MATE_REVERSE: u16 = 0x20;
     pub const FIRST_MATE: u16 = 0x40;
@@ -38,6 +40,8 @@ pub struct Record<'a> {
     pub contig: i32,
     /// From 0, or -1.
     pub position: i32,
+    mate_contig: i32,
+    pub mate_position: i32,
     pub mapping_quality: u8,
     pub flags: u16,
     cigar: &'a [[u8; 4]],
@@ -46,6 +50,51 @@ pub struct Record<'a> {
     /// One for each stored base, all 255 if the read has none.
     pub qualities: &'a [u8],
     tags: &'a [u8],
+}
+
+/// The outline of one of a read's alignments.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Part {
+    pub position: u32,
+    pub contig_bases: u32,
+    pub reverse: bool,
+    /// In the read as it was sequenced.
+    pub read_start: u32,
+    pub mapping_quality: u8,
+}
+
+impl Part {
+    fn new(
+        position: u32,
+        reverse: bool,
+        mapping_quality: u8,
+        cigar: impl Iterator<Item = (u32, u32)>,
+    ) -> Self {
+        let (mut clips, mut contig_bases) = ([0u32; 2], 0u32);
+        for (operation, size) in cigar {
+            let sum = match operation {
+                op::SOFT_CLIP | op::HARD_CLIP => &mut clips[usize::from(contig_bases > 0)],
+                op::INSERTION | op::PADDING => continue,
+                _ => &mut contig_bases,
+            };
+            *sum = sum.saturating_add(size);
+        }
+        Self { position, contig_bases, reverse, read_start: clips[usize::from(reverse)], mapping_quality }
+    }
+
+    /// An entry of the SA tag, such as `contig,101,+,50S100M,60,0`, and its contig's name.
+    fn parse(entry: &[u8]) -> Option<(&[u8], Self)> {
+        let mut fields = str::from_utf8(entry).ok()?.rsplitn(6, ',').skip(1);
+        let [quality, cigar, strand, position, name] = std::array::from_fn(|_| fields.next());
+        let operations = cigar?.split_inclusive(|letter: char| !letter.is_ascii_digit()).map(|text| {
+            let (size, letter) = text.split_at_checked(text.len() - 1)?;
+            Some(("MIDNSHP=X".find(letter)? as u32, size.parse().ok()?))
+        });
+        let operations: Vec<_> = operations.collect::<Option<_>>()?;
+        let position = position?.parse::<u32>().ok()?.checked_sub(1)?;
+        let part = Self::new(position, strand? == "-", quality?.parse().ok()?, operations.into_iter());
+        Some((name?.as_bytes(), part))
+    }
 }
 
 /// The code of a base in a packed sequence: its place in `=ACMGRSVTWYHKDBN`.
@@ -78,11 +127,40 @@ impl<'a> Record<'a> {
         let (sequence, rest) = rest.split_at_checked(bases.div_ceil(2))?;
         let (qualities, tags) = rest.split_at_checked(bases)?;
         let (contig, position, cigar) = (word(0) as i32, word(1) as i32, cigar.as_chunks().0);
-        Some(Self { contig, position, mapping_quality, flags, cigar, sequence, qualities, tags })
+        let (mate_contig, mate_position) = (word(5) as i32, word(6) as i32);
+        Some(Self {
+            contig,
+            position,
+            mate_contig,
+            mate_position,
+            mapping_quality,
+            flags,
+            cigar,
+            sequence,
+            qualities,
+            tags,
+        })
     }
 
     pub fn is_mapped(&self) -> bool {
         self.flags & flag::UNMAPPED == 0 && self.contig >= 0 && self.position >= 0 && !self.cigar.is_empty()
+    }
+
+    /// The row of the header, if the read has a mate that is mapped.
+    #[inline(always)]
+    pub fn mates_contig(&self) -> Option<usize> {
+        let is_mapped = self.flags & (flag::PAIRED | flag::MATE_UNMAPPED) == flag::PAIRED;
+        (is_mapped && self.mate_contig >= 0 && self.mate_position >= 0).then_some(self.mate_contig as usize)
+    }
+
+    pub fn part(&self) -> Part {
+        Part::new(self.position as u32, self.flags & flag::REVERSE != 0, self.mapping_quality, self.cigar())
+    }
+
+    /// Those that the SA tag lists, with their contigs' names. Depth needs none, so a bad one is passed over.
+    pub fn other_parts(&self) -> impl Iterator<Item = (&'a [u8], Part)> + use<'a> {
+        let listed = if let Ok(Some([b'Z', text @ .., 0])) = self.tag(*b"SA") { text } else { &[] };
+        listed.split(|&byte| byte == b';').filter_map(Part::parse)
     }
 
     /// Each [operation](op) and its length.

@@ -5,6 +5,7 @@ use std::collections::TryReserveError;
 use crate::composition::codon_words::CodonWords;
 use crate::composition::reading_frames::FrameFinder;
 use crate::composition::tetramers;
+use crate::io::MAX_CONTIGS;
 use crate::io::chunks::{Chunk, Chunks};
 use crate::io::fasta::{self, Record};
 use crate::io::headers::{self, Topology};
@@ -15,7 +16,6 @@ use crate::markers::{Hit, Scanner};
 use crate::memory::fallibly;
 use crate::{Control, Result, duplicates, names};
 
-pub const MAX_CONTIGS: usize = 200_000_000;
 const LARGE_CHUNK_BYTES: usize = 16 << 20;
 
 /// Which features to take.

@@ -3,8 +3,24 @@
 use foldhash::{HashMap, HashMapExt};
 use rayon::prelude::*;
 
+use crate::assembly::{self, Wanted};
 use crate::io::grouping::Grouping;
+use crate::io::text::Source;
 use crate::{Control, Error, Result};
+
+/// Each file is the group of the name beside it.
+pub fn grouping_of_fasta(source: &str, files: &[(&str, Source)], control: &Control) -> Result<Grouping> {
+    let each = files.par_iter().with_max_len(1);
+    let read: Vec<_> = each.map(|(_, file)| assembly::read(*file, Wanted::default(), control)).collect();
+    let mut grouping = Grouping::new(source);
+    for ((group, _), contigs) in files.iter().zip(read) {
+        let contigs = contigs?;
+        for (contig, &length) in contigs.names.lines().zip(&contigs.lengths) {
+            grouping.push(contig, Some(group), Some(length as u64));
+        }
+    }
+    Ok(grouping)
+}
 
 /// What one bin holds of one genome.
 #[derive(Clone, Copy, Debug)]

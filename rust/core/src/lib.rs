@@ -7,7 +7,6 @@ pub mod assembly;
 pub mod composition;
 pub mod control;
 pub mod coverage;
-pub mod distance;
 pub mod duplicates;
 pub mod error;
 pub mod evaluate;

@@ -6,7 +6,9 @@ use metabat_core::names::first_repeat;
 use metabat_fuzz::{accepted, source};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let Some(table) = accepted(depth_table::read(source(bytes), "", &[], &Control::default())) else { return };
+    let Some(table) = accepted(depth_table::read(source(bytes), "", &[], &Control::default())) else {
+        return;
+    };
     let rows = table.names.lines().count();
     assert!(rows > 0 && !table.samples.is_empty());
     assert_eq!(first_repeat(&table.names), None);

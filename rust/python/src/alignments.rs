@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use metabat_core::coverage::alignments::{self, Contigs, Counts, Input, Rules};
+use metabat_core::coverage::alignments::{self, Counts, Input, MappedAssembly, Rules};
 use metabat_core::coverage::long_reads::{LongReads, STEPS};
 use numpy::{IntoPyArray, PyReadonlyArray1};
 use pyo3::prelude::*;
@@ -113,9 +113,11 @@ fn read_alignments<'py>(
     let inputs: Vec<Input> = inputs.iter().map(borrow_input).collect();
     let names = assembly.as_ref().map(|assembly| borrow_names(&assembly.names)).unwrap_or_default();
     let contigs = match &assembly {
-        Some(given) => {
-            Some(Contigs { fasta: given.source.borrow(), names: &names, lengths: given.lengths.as_slice()? })
-        }
+        Some(given) => Some(MappedAssembly {
+            fasta: given.source.borrow(),
+            names: &names,
+            lengths: given.lengths.as_slice()?,
+        }),
         None => None,
     };
     let table = job.run(py, |control| {

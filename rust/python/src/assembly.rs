@@ -62,7 +62,7 @@ fn read_assembly(
 }
 
 #[derive(FromPyObject)]
-struct Contigs<'py> {
+struct ScannedFasta<'py> {
     source: PySource,
     names: Vec<PyBackedStr>,
     checksums: PyReadonlyArray1<'py, u64>,
@@ -72,7 +72,7 @@ struct Contigs<'py> {
 fn split_fasta(
     py: Python,
     job: Job,
-    assembly: Contigs,
+    assembly: ScannedFasta,
     groups: PyReadonlyArray1<i32>,
     paths: Vec<PathBuf>,
     style: (Option<usize>, bool, bool),

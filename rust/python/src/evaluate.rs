@@ -25,7 +25,7 @@ impl PyGrouping {
             Self::Table(source) => Grouping::from_table(source.borrow(), is_truth, control),
             Self::Fasta(name, files) => {
                 let files: Vec<_> = files.iter().map(|(group, file)| (&**group, file.borrow())).collect();
-                Grouping::from_fasta(name, &files, control)
+                evaluate::grouping_of_fasta(name, &files, control)
             }
             Self::Listed(name, contigs, groups, lengths) => {
                 let mut grouping = Grouping::new(name);

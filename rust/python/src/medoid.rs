@@ -1,8 +1,8 @@
 //! The paper's distances, their fit and its clustering. Python has checked every shape and range.
 
-use metabat_core::distance::adp::Depths;
-use metabat_core::distance::tdp::TdpModel;
-use metabat_core::distance::{Space, Weighting, fragments};
+use metabat_core::medoid::distance::adp::Depths;
+use metabat_core::medoid::distance::tdp::TdpModel;
+use metabat_core::medoid::distance::{Space, Weighting, fragments};
 use metabat_core::medoid::{self, Settings};
 use metabat_core::{Control, Result};
 use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};

@@ -2,7 +2,7 @@
 
 use std::io::Read;
 
-use metabat_core::coverage::reads::{self, Contigs};
+use metabat_core::coverage::reads::{self, AssemblyFile};
 use metabat_core::io::{fastq, rows};
 use numpy::PyReadonlyArray1;
 use pyo3::prelude::*;
@@ -29,7 +29,7 @@ fn place_reads<'py>(
     rules: PyRules,
 ) -> PyResult<Vec<Bound<'py, PyDict>>> {
     let contigs = (assemblies.iter())
-        .map(|given| Ok(Contigs { source: given.source.borrow(), lengths: given.lengths.as_slice()? }))
+        .map(|given| Ok(AssemblyFile { source: given.source.borrow(), lengths: given.lengths.as_slice()? }))
         .collect::<PyResult<Vec<_>>>()?;
     let files: Vec<_> = samples
         .iter()

@@ -1,12 +1,10 @@
-//! Which contig is in which bin or genome, from a table, a CAMI file or FASTA files.
+//! Which contig is in which bin or genome, from a table or a CAMI file.
 
 use foldhash::HashMap;
-use rayon::prelude::*;
 
 use super::depth_table::numbers::{Comma, parse_length};
 use super::rows::{self, Row};
 use super::text::Source;
-use crate::assembly::{self, Wanted};
 use crate::{Control, Error, Result};
 
 // Headings in lower case and without punctuation, each list in order of preference.
@@ -60,20 +58,6 @@ impl Grouping {
         (self.members.iter()).map(move |member| {
             (&self.names[std::mem::replace(&mut start, member.name_end)..member.name_end], *member)
         })
-    }
-
-    /// Each file is the group of the name beside it.
-    pub fn from_fasta(source: &str, files: &[(&str, Source)], control: &Control) -> Result<Self> {
-        let each = files.par_iter().with_max_len(1);
-        let read: Vec<_> = each.map(|(_, file)| assembly::read(*file, Wanted::default(), control)).collect();
-        let mut grouping = Self::new(source);
-        for ((group, _), contigs) in files.iter().zip(read) {
-            let contigs = contigs?;
-            for (contig, &length) in contigs.names.lines().zip(&contigs.lengths) {
-                grouping.push(contig, Some(group), Some(length as u64));
-            }
-        }
-        Ok(grouping)
     }
 
     /// Without a header the columns are contig, group and, only if `third_is_length`, length.

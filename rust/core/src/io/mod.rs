@@ -17,3 +17,6 @@ pub mod pipe;
 pub mod rows;
 pub mod split;
 pub mod text;
+
+/// The most contigs that any input may name.
+pub const MAX_CONTIGS: usize = 200_000_000;

@@ -6,8 +6,8 @@ use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
 use super::Settings;
+use super::distance::{Reach, Space};
 use super::search::Pool;
-use crate::distance::{Reach, Space};
 use crate::random::scramble;
 use crate::{Control, Result};
 

@@ -1,5 +1,6 @@
 //! The paper's clustering: grow clusters around medoids, dissolve the small ones, recruit.
 
+pub mod distance;
 mod grow;
 mod recruit;
 mod search;
@@ -7,8 +8,8 @@ mod sketch;
 
 use rayon::prelude::*;
 
+use self::distance::{Reach, Space};
 use self::search::Pool;
-use crate::distance::{Reach, Space};
 use crate::{Control, Result};
 
 /// The cut-offs are similarities: one minus the composite distance.

@@ -2,8 +2,8 @@
 
 use std::ops::ControlFlow::Continue;
 
+use super::distance::{Reach, Space};
 use super::search::Pool;
-use crate::distance::{Reach, Space};
 use crate::{Control, Result};
 
 /// So many members of one bin stay in the cache while the whole pool goes by.

@@ -7,8 +7,8 @@ use std::ops::{ControlFlow, Range};
 
 use rayon::prelude::*;
 
+use super::distance::{Reach, Space};
 use super::sketch::{DIMENSIONS, Sketch};
-use crate::distance::{Reach, Space};
 use crate::simd::eight::Eight;
 use crate::simd::lanes::LANES;
 use crate::{Control, Result, simd};

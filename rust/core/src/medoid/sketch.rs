@@ -2,8 +2,8 @@
 
 use rayon::prelude::*;
 
+use super::distance::tdp::Tnf;
 use crate::composition::tetramers::TETRAMERS;
-use crate::distance::tdp::Tnf;
 use crate::matrix::Matrix;
 use crate::simd::lanes;
 

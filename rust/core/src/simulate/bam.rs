@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::path::Path;
 
-use super::pieces::{Contigs, contig_name};
+use super::pieces::{CutGenomes, contig_name};
 use super::reads::{Indel, Library, Read};
 use super::{runs, write_parts};
 use crate::io::bam::record::flag::{FIRST_MATE, MATE_REVERSE, PROPER_PAIR, REVERSE};
@@ -28,7 +28,7 @@ fn put(bytes: &mut Vec<u8>, number: usize) {
     bytes.extend((number as u32).to_le_bytes());
 }
 
-fn header(contigs: &Contigs) -> Vec<u8> {
+fn header(contigs: &CutGenomes) -> Vec<u8> {
     let (mut text, mut references) = (String::from("@HD\tVN:1.6\tSO:coordinate\n"), Vec::new());
     for (row, piece) in contigs.pieces.iter().enumerate() {
         let name = contig_name(row);

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::Design;
 use super::draws::{self, Purpose};
-use super::pieces::Contigs;
+use super::pieces::CutGenomes;
 use crate::random::Random;
 use crate::{Control, Result};
 
@@ -32,7 +32,7 @@ pub fn abundances(
 }
 
 pub(super) struct Depths<'a> {
-    pub contigs: &'a Contigs,
+    pub contigs: &'a CutGenomes,
     pub abundances: &'a [f64],
     pub design: &'a Design,
 }

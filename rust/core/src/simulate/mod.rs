@@ -20,7 +20,7 @@ use rayon::prelude::*;
 use crate::io::text::Source;
 use crate::{Control, Error, Result};
 use depths::Depths;
-use pieces::Contigs;
+use pieces::CutGenomes;
 use reads::Library;
 
 /// The most depths, contigs times samples, that one community may have.
@@ -55,8 +55,8 @@ pub fn simulate(
     design: &Design,
     files: &Files,
     control: &Control,
-) -> Result<(Contigs, Vec<f32>, Vec<f32>)> {
-    let contigs = Contigs::cut(genomes, design, control)?;
+) -> Result<(CutGenomes, Vec<f32>, Vec<f32>)> {
+    let contigs = CutGenomes::cut(genomes, design, control)?;
     if contigs.pieces.len() * design.samples > MAX_DEPTHS {
         return Err(Error::Parameter(format!("contigs times samples is past the limit of {MAX_DEPTHS}")));
     }

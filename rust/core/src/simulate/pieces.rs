@@ -23,7 +23,7 @@ pub struct Piece {
     pub length: usize,
 }
 
-pub struct Contigs {
+pub struct CutGenomes {
     /// Each genome's pieces, end to end, as base codes.
     genomes: Vec<Vec<u8>>,
     pub pieces: Vec<Piece>,
@@ -33,7 +33,7 @@ pub fn contig_name(row: usize) -> String {
     format!("contig_{}", row + 1)
 }
 
-impl Contigs {
+impl CutGenomes {
     pub fn cut(genomes: &[Source], design: &Design, control: &Control) -> Result<Self> {
         control.begin("cutting genomes", 0);
         let each = genomes.par_iter().enumerate().with_max_len(1);

@@ -7,7 +7,7 @@ use std::io::Write;
 
 use super::depths::Depths;
 use super::draws::{self, Purpose};
-use super::pieces::Contigs;
+use super::pieces::CutGenomes;
 use crate::io::bases::UNKNOWN;
 use crate::random::Random;
 
@@ -46,7 +46,7 @@ pub struct Read {
 
 /// One sample's pairs, numbered contig by contig. Any pair can be made alone, in any order.
 pub struct Library<'a> {
-    pub contigs: &'a Contigs,
+    pub contigs: &'a CutGenomes,
     /// The number of each contig's first pair, and then the total.
     pub firsts: Vec<u64>,
     sample: usize,

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::sync::OnceLock;
 
-use super::Contigs;
+use super::MappedAssembly;
 use crate::io::bam::Header;
 use crate::{Error, Result};
 
@@ -78,7 +78,7 @@ impl Catalog {
     }
 
     /// Refuses another assembly before any record is read. One that was filtered after mapping is fine.
-    pub fn check(&self, assembly: &Contigs) -> Result<()> {
+    pub fn check(&self, assembly: &MappedAssembly) -> Result<()> {
         let ours = self.names.lines().zip(self.lengths.iter().map(|&length| i64::from(length)));
         let theirs = || assembly.names.iter().copied().zip(assembly.lengths.iter().copied());
         if ours.eq(theirs()) {

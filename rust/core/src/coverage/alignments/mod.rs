@@ -33,7 +33,7 @@ use crate::links::crossings::{Crossings, Sums};
 use crate::{Control, Error, Result};
 
 /// The assembly that the reads should have been mapped to.
-pub struct Contigs<'a> {
+pub struct MappedAssembly<'a> {
     pub fasta: Source<'a>,
     pub names: &'a [&'a str],
     pub lengths: &'a [i64],
@@ -79,7 +79,7 @@ pub fn read_header(input: &Input, control: &Control) -> Result<(String, Vec<u32>
 /// `scratch` is a folder for temporary files. At most `at_once` files are open together.
 pub fn read(
     inputs: &[Input],
-    assembly: Option<&Contigs>,
+    assembly: Option<&MappedAssembly>,
     rules: Rules,
     scratch: &Path,
     at_once: usize,

@@ -17,7 +17,7 @@ use rayon::prelude::*;
 
 use self::choose::{Chain, Chains, Chooser};
 use self::index::Index;
-pub use self::reference::Contigs;
+pub use self::reference::AssemblyFile;
 use self::reference::Reference;
 use self::search::Search;
 use self::windows::Windows;
@@ -47,14 +47,14 @@ pub struct Table {
 
 /// Reads each sample once. Each assembly gets the table that it would get alone.
 pub fn read(
-    assemblies: &[Contigs],
+    assemblies: &[AssemblyFile],
     samples: &[Files],
     rules: Rules,
     control: &Control,
 ) -> Result<Vec<Table>> {
     let reference = Reference::read(assemblies, control)?;
     let index = Index::build(&reference, control)?;
-    let table = |assembly: &Contigs| {
+    let table = |assembly: &AssemblyFile| {
         let zeros = || vec![0.0; assembly.lengths.len() * samples.len()];
         Table { mean: zeros(), variance: zeros(), counts: Vec::new(), links: Vec::new() }
     };

@@ -14,7 +14,7 @@ const SIGNPOST_BASES: usize = 2048;
 
 /// An assembly, and the contigs' lengths as an earlier reading found them.
 #[derive(Clone, Copy)]
-pub struct Contigs<'a> {
+pub struct AssemblyFile<'a> {
     pub source: Source<'a>,
     pub lengths: &'a [i64],
 }
@@ -30,7 +30,7 @@ pub struct Reference {
 }
 
 impl Reference {
-    pub fn read(inputs: &[Contigs], control: &Control) -> Result<Self> {
+    pub fn read(inputs: &[AssemblyFile], control: &Control) -> Result<Self> {
         let mut contigs = Vec::with_capacity(inputs.iter().map(|input| input.lengths.len()).sum());
         let (mut assemblies, mut end) = (Vec::new(), WORD);
         for input in inputs {
@@ -84,7 +84,7 @@ impl Reference {
     }
 }
 
-fn append(input: &Contigs, words: &mut Vec<Word>, control: &Control) -> Result<()> {
+fn append(input: &AssemblyFile, words: &mut Vec<Word>, control: &Control) -> Result<()> {
     let changed = || input.source.error("the file has changed since it was first read");
     let chunks = Chunks::open(input.source, fasta::FRAMING, control)?;
     control.begin("packing contigs", chunks.size);

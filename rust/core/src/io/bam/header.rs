@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::assembly::MAX_CONTIGS;
+use crate::io::MAX_CONTIGS;
 use crate::io::bgzf::{Batch, Reader};
 use crate::{Control, Error, Result};
 

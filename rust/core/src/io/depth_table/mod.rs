@@ -13,7 +13,7 @@ use self::parse::{Parser, Part};
 use super::chunks::{Chunk, Chunks};
 use super::rows;
 use super::text::Source;
-use crate::assembly::MAX_CONTIGS;
+use crate::io::MAX_CONTIGS;
 use crate::{Control, Result, names};
 
 pub const MAX_SAMPLES: usize = 100_000;

@@ -16,9 +16,9 @@ import numpy as np
 
 import harness
 import metabat_rs
-from fit_markers import fit, label_all
-from fit_markers_archaea import archaeal_profiles
-from fit_markers_labels import Genome, pieces, prokaryotes, public_profiles, reference
+from fitting.marker_archaea import archaeal_profiles
+from fitting.marker_labels import Genome, pieces, prokaryotes, public_profiles, reference
+from fitting.markers import fit, label_all
 
 FOLDS = 3
 TRIALS = 10

@@ -12,7 +12,7 @@ import numpy as np
 
 import harness
 import metabat_rs
-from fit_quality import CPR_CLASSES, Scanned, arguments, fit, judge, scan
+from fitting.quality import CPR_CLASSES, Scanned, arguments, fit, judge, scan
 
 FOLDS = 3
 TRIALS = 10

@@ -10,7 +10,7 @@ import numpy as np
 
 import harness
 
-MODEL = Path(__file__).resolve().parent.parent / "rust/core/src/composition/codon_model.in"
+MODEL = Path(__file__).resolve().parents[2] / "rust/core/src/composition/codon_model.in"
 AMINO_ACIDS = "KNKNTTTTRSRSIIMIQHQHPPPPRRRRLLLLEDEDAAAAGGGGVVVV*Y*YSSSS*CWCLFLF"
 PER_MILLE = dict(
     zip(
@@ -77,7 +77,3 @@ def main():
     folder = harness.genomes(args.shared, args.work)
     model = fit([folder / f"{genome}.fa" for genome in one_a_genus.values()])
     args.out.write_text("[\n" + "".join(f"    [{a:.3f}, {b:.3f}, {c:.3f}],\n" for a, b, c in model.T) + "]\n")
-
-
-if __name__ == "__main__":
-    main()

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pyhmmer
 
-from fit_markers_labels import AMINO, Genome, cached, digital, labels, proteins, public_profiles
+from fitting.marker_labels import AMINO, Genome, cached, digital, labels, proteins, public_profiles
 
 BACKGROUND = pyhmmer.plan7.Background(AMINO)
 MIN_SINGLE_COPY = 0.9

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pyhmmer
 
-from fit_markers_labels import AMINO, digital
+from fitting.marker_labels import AMINO, digital
 
 LETTERS = "ACDEFGHIKLMNPQRSTVWY"
 GAP = len(LETTERS)

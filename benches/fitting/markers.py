@@ -12,8 +12,8 @@ from pathlib import Path
 
 import numpy as np
 
-from fit_markers_archaea import archaeal_profiles
-from fit_markers_labels import (
+from fitting.marker_archaea import archaeal_profiles
+from fitting.marker_labels import (
     Genome,
     Label,
     cached,
@@ -25,7 +25,7 @@ from fit_markers_labels import (
     read_profiles,
     reference,
 )
-from fit_markers_profiles import (
+from fitting.marker_profiles import (
     GAP,
     Family,
     Profile,
@@ -39,7 +39,7 @@ from fit_markers_profiles import (
 )
 from metabat_rs import _core
 
-BUILT_IN = Path(__file__).parents[1] / "rust/core/src/markers/model.bin"
+BUILT_IN = Path(__file__).parents[2] / "rust/core/src/markers/model.bin"
 DOMAINS = ("Bacteria", "Archaea")
 # Ribosomal protein L34 is so short that Prodigal misses a quarter of them.
 LEFT_OUT = {"TIGR01030"}
@@ -290,7 +290,3 @@ def main() -> None:
     if unknown := set(args.without) - {genome.genus for genome in prokaryotes(args.shared)}:
         parser.error(f"no genome is of the genus {min(unknown)}")
     (args.out or BUILT_IN).write_bytes(fit(args.shared, args.work, set(args.without)))
-
-
-if __name__ == "__main__":
-    main()

@@ -14,7 +14,7 @@ import harness
 import metabat_rs
 from metabat_rs import _core
 
-BUILT_IN = Path(__file__).parents[1] / "rust/core/src/quality/frequencies.tsv"
+BUILT_IN = Path(__file__).parents[2] / "rust/core/src/quality/frequencies.tsv"
 DOMAINS = ("Bacteria", "Archaea")
 CPR_CLASSES = ("Saccharibacteria", "Gracilibacteria", "Absconditabacteria")
 # Antibiotics target these enzymes, so any lineage may have a resistant second copy of any of them.
@@ -148,7 +148,3 @@ def arguments(description: str) -> argparse.ArgumentParser:
 def main() -> None:
     args = arguments(__doc__).parse_args()
     BUILT_IN.write_text(fit(scan(args.shared, args.genomes)))
-
-
-if __name__ == "__main__":
-    main()

@@ -1,3 +1,4 @@
+import logging
 import signal
 import subprocess
 import sys
@@ -9,6 +10,12 @@ import metabat_rs
 
 # A shell starts background jobs with Ctrl-C ignored, which the commands under test would inherit.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+@pytest.fixture(autouse=True)
+def default_log_level():
+    """A command that ran in this process has changed it."""
+    logging.getLogger("metabat_rs").setLevel(logging.NOTSET)
 
 
 @pytest.fixture(scope="session")

@@ -1,15 +1,18 @@
 """The library as notebooks, scripts and schedulers use it."""
 
 import io
+import logging
 import multiprocessing
 import os
 import pickle
+import shutil
 import signal
 import subprocess
 import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -133,3 +136,42 @@ def test_progress_is_a_bar_on_a_terminal_and_lines_in_a_log(monkeypatch, termina
         ]
         assert text.endswith(" MB\n")
         assert "\r" not in text
+
+
+@pytest.mark.parametrize("method", ["pooled", "medoid"])
+def test_an_assembly_with_features_is_not_read_again(community, tmp_path, method):
+    fasta = Path(shutil.copy(community.contigs, tmp_path))
+    first = metabat_rs.bin_contigs(fasta, community.depth, method=method)
+    fasta.unlink()
+    again = metabat_rs.bin_contigs(first.assembly, community.depth, method=method)
+    assert again.labels.tolist() == first.labels.tolist()
+    assert again.bins.rows() == first.bins.rows()
+
+
+@pytest.mark.parametrize("min_length", [0, 1000, 9000])
+def test_an_assembly_gets_the_features_that_it_lacks(community, min_length):
+    assembly = metabat_rs.read_assembly(community.contigs, min_length=min_length, markers=True)
+    given, read = (
+        metabat_rs.bin_contigs(contigs, community.depth) for contigs in (assembly, community.contigs)
+    )
+    assert given.contigs["reason"].tolist() == read.contigs["reason"].tolist()
+    assert given.labels.tolist() == read.labels.tolist()
+    assert given.bins.rows() == read.bins.rows()
+
+
+def test_features_are_not_added_from_a_file_that_has_changed(tmp_path):
+    (tmp_path / "a.fa").write_text(">a\nACGT\n")
+    assembly = metabat_rs.read_assembly(tmp_path / "a.fa")
+    (tmp_path / "a.fa").write_text(">a\nAGGT\n")
+    with pytest.raises(metabat_rs.InputError, match="has changed"):
+        metabat_rs.read_assembly(assembly, tnf=True)
+
+
+def test_variances_are_estimated_only_when_they_are_read(community, caplog):
+    caplog.set_level(logging.INFO)
+    mean = metabat_rs.read_coverage(community.depth).mean
+    coverage = metabat_rs.bin_contigs(community.contigs, mean).coverage
+    assert coverage.known_variance is None
+    assert "variances" not in caplog.text
+    np.testing.assert_allclose(coverage.variance, mean + (0.2 * mean) ** 2, rtol=1e-6)
+    assert "estimating the variances of 3 of 3 samples" in caplog.text

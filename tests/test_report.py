@@ -120,8 +120,9 @@ def test_the_largest_report_is_under_10_mb(community, tmp_path):
     hits = np.resize(small.assembly.marker_hits, 1_000_000)
     hits["contig"] = np.sort(random.integers(count, size=len(hits)))
     rows = np.arange(count) % len(small.assembly)
-    arrays = {
-        field: getattr(small.assembly, field)[rows] for field in ("lengths", "known_bases", "gc_bases", "tnf")
+    fields = ("lengths", "known_bases", "gc_bases", "circular", "digests", "tnf")
+    arrays = {field: getattr(small.assembly, field)[rows] for field in fields} | {
+        "originals": np.arange(count)
     }
     names = [f"{row}_{'é<' * 20}" for row in range(count)]
     labels, depths = np.arange(count, dtype=np.int32) % 6000, np.ones((count, 100), np.float32)

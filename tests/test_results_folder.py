@@ -4,6 +4,7 @@ import itertools
 import json
 import multiprocessing
 import os
+import re
 import resource
 import signal
 from pathlib import Path
@@ -30,6 +31,16 @@ def fresh(binning, folder):
     return snapshot(folder)
 
 
+def warnings_of(folder):
+    return json.loads((folder / "run.json").read_text())["warnings"]
+
+
+def unwarned(files):
+    """A snapshot without the warning that another assembly's results were replaced."""
+    warnings = re.compile(rb'"warnings": ?\[.*?\]|"warningCount":\d+', re.DOTALL)
+    return {name: warnings.sub(b"", content) for name, content in files.items()}
+
+
 def exit_code(work, *arguments):
     child = FORK.Process(target=work, args=arguments)
     child.start()
@@ -48,7 +59,9 @@ def test_a_rerun_replaces_its_own_files_and_no_others(tmp_path, lost):
         (out / name).write_bytes(content)
     if lost:
         (out / lost).unlink()
-    assert fresh(with_bins(2), out) == fresh(with_bins(2), tmp_path / "fresh") | theirs
+    with_bins(2).write(out)
+    assert warnings_of(out) == ([] if lost == "run.json" else [f"replacing the results of Old in {out}"])
+    assert unwarned(snapshot(out)) == unwarned(fresh(with_bins(2), tmp_path / "fresh") | theirs)
 
 
 @pytest.mark.parametrize("name", ["contigs.tsv", "run.json", "bins/S1_bin_001.fa", "bins"])
@@ -139,7 +152,7 @@ def test_a_kill_at_any_rename_never_looks_finished_and_the_next_run_mends_it(tmp
     whole = [fresh(binning, tmp_path / binning.name) for binning in (old, new, last)]
 
     def visible(files):
-        return {name: content for name, content in files.items() if name[0] != "."}
+        return {name: content for name, content in unwarned(files).items() if name[0] != "."}
 
     def write_until_killed(step):
         calls, replace = itertools.count(), Path.replace
@@ -159,7 +172,7 @@ def test_a_kill_at_any_rename_never_looks_finished_and_the_next_run_mends_it(tmp
             break
         if (out / "run.json").exists():
             assert visible(snapshot(out)) in map(visible, whole[:2])
-        assert fresh(last, out) == whole[2]
+        assert unwarned(fresh(last, out)) == unwarned(whole[2])
     assert step > 15
 
 
@@ -179,4 +192,4 @@ def test_runs_into_one_folder_take_turns(tmp_path):
     with FORK.Pool(4) as pool:
         pool.starmap(metabat_rs.Binning.write, [(binning, tmp_path / "out") for binning in binnings])
     winner = json.loads((tmp_path / "out/run.json").read_text())["counts"]["bins"]
-    assert snapshot(tmp_path / "out") == fresh(binnings[winner - 1], tmp_path / "fresh")
+    assert unwarned(snapshot(tmp_path / "out")) == unwarned(fresh(binnings[winner - 1], tmp_path / "fresh"))

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from metabat_rs import presets
-from metabat_rs.assembly import Contigs, read_assembly
+from metabat_rs.assembly import AssemblyInput, read_assembly
 from metabat_rs.assembly.circles import read_circles, with_circles
 from metabat_rs.binning import summary
 from metabat_rs.binning.bin_set import BinSet
@@ -56,7 +56,7 @@ class Binning(BinSet):
 
 @keeps_warnings
 def bin_contigs(
-    contigs: Contigs,
+    contigs: AssemblyInput,
     coverage: CoverageInput = None,
     *,
     method: str = presets.DEFAULT_METHOD,

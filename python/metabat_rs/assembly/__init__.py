@@ -3,7 +3,7 @@
 import logging
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeAlias
 
@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from metabat_rs import _core
 from metabat_rs.arrays import Counts, Doubles, Flags, Floats, Labels
-from metabat_rs.errors import ParameterError
+from metabat_rs.errors import InputError, ParameterError
 from metabat_rs.files.fasta import write_groups
 from metabat_rs.files.sources import Source, StrPath
 from metabat_rs.jobs import Job
@@ -106,12 +106,12 @@ class Assembly:
         write_groups(self, targets, paths, (width or None, descriptions, gzip), threads)
 
 
-Contigs: TypeAlias = StrPath | Mapping[str, str | bytes] | Iterable[str | bytes] | Assembly
+AssemblyInput: TypeAlias = StrPath | Mapping[str, str | bytes] | Iterable[str | bytes] | Assembly
 
 
 @keeps_warnings
 def read_assembly(
-    contigs: Contigs,
+    contigs: AssemblyInput,
     *,
     min_length: int = 0,
     tnf: bool = False,
@@ -124,26 +124,48 @@ def read_assembly(
 
     `tnf`, `codon_words` and `markers` choose the features to take from contigs of at least `min_length`.
     `overlaps` finds the links between contigs whose ends have the same bases.
+    An `Assembly` is read again only for the features that it lacks for those contigs.
     """
+    wanted = (tnf, codon_words, markers, overlaps)
     if isinstance(contigs, Assembly):
-        source = contigs.source
         carry(contigs.warnings)
-    elif isinstance(contigs, str | os.PathLike):
-        source = Source.rereadable(contigs)
-    else:
-        source = _in_memory(contigs)
-    with Job(threads) as job:
-        fields = _core.read_assembly(job, source, min_length, (tnf, codon_words, markers, overlaps))
-    if overlaps:
-        fields["overlaps"] = Links(fields["names"], **fields["overlaps"])
-    assembly = Assembly(source=source, min_length=min_length, **fields)
+        return _with_features(contigs, min_length, wanted, threads)
+    source = Source.rereadable(contigs) if isinstance(contigs, str | os.PathLike) else _in_memory(contigs)
+    assembly = Assembly(source=source, min_length=min_length, **_read(source, min_length, wanted, threads))
     if (blank := np.flatnonzero(assembly.known_bases == 0)).size:
         example = assembly.names[blank[0]]
         log.warning("%s: %d contigs are empty or all N, such as %s", source.name, blank.size, example)
     return assembly
 
 
-def tnf_matrix(contigs: Contigs, *, threads: int | None = None) -> Floats:
+def _read(source: Source, min_length: int, wanted: Sequence[bool], threads: int | None) -> dict[str, Any]:
+    tnf, codon_words, markers, overlaps = wanted
+    with Job(threads) as job:
+        fields = _core.read_assembly(job, source, min_length, (tnf, codon_words, markers, overlaps))
+    if overlaps:
+        fields["overlaps"] = Links(fields["names"], **fields["overlaps"])
+    return fields
+
+
+def _with_features(given: Assembly, min_length: int, wanted: Sequence[bool], threads: int | None) -> Assembly:
+    is_reusable = np.array_equal(given.rows, np.flatnonzero(given.lengths >= min_length))
+    features = list(zip(("tnf", "codon_words", "marker_hits", "overlaps"), wanted, strict=True))
+    lacking = [
+        is_wanted and (not is_reusable or getattr(given, name) is None) for name, is_wanted in features
+    ]
+    fields: dict[str, Any] = {}
+    if any(lacking) or not is_reusable:
+        fields = _read(given.source, min_length, lacking, threads) | {"circular": given.circular}
+        if not np.array_equal(fields["checksums"], given.checksums):
+            raise InputError(f"{given.source.name}: the file has changed since it was first read")
+    if not is_reusable:
+        return Assembly(source=given.source, min_length=min_length, **fields)
+    # A feature that was not asked for could change the bins, since some steps take whichever is there.
+    fields |= {name: None for name, is_wanted in features if not is_wanted}
+    return replace(given, min_length=min_length, **fields)
+
+
+def tnf_matrix(contigs: AssemblyInput, *, threads: int | None = None) -> Floats:
     """Each contig's 136 canonical tetramer counts, alphabetically, scaled to unit Euclidean length."""
     matrix = read_assembly(contigs, tnf=True, threads=threads).tnf
     assert matrix is not None

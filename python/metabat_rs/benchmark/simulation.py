@@ -128,9 +128,11 @@ def simulate(
         files = (draft[contigs], draft[truth], [draft[path] for path in bams], pairs)
         with Job(threads) as job:
             fields = _core.simulate(job, (list(given), sources), table, settings, files)
-        labels = fields.pop("labels")
+        labels, variance = fields.pop("labels"), fields.pop("variance")
         columns = [Sample(f"{stem}.bam", str(depths)) for stem in stems]
-        coverage = Coverage(samples=columns, missing=np.zeros(len(labels), bool), **fields)
+        coverage = Coverage(
+            samples=columns, known_variance=variance, missing=np.zeros(len(labels), bool), **fields
+        )
         coverage.write(draft[depths], threads=threads)
         for path in earlier.difference(paths):
             staging.remove(path)

@@ -1,6 +1,7 @@
 """Runs a method on the usable contigs, and numbers its clusters as bins."""
 
 import logging
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -37,8 +38,11 @@ def find_bins(
     is_circular[assembly.originals[assembly.circular]] = True
     if is_circular.any() and method == "pooled":
         parameters = {"circular_contigs": int(assembly.circular.sum())}
+    depths = given_depths
     if method == "medoid":
-        require_depth_units(given_depths)
+        require_depth_units(depths)
+        # Estimates are made before the depths of a contig's copies are added up.
+        depths = replace(depths, known_variance=depths.variance)
 
     def assign(depths: Coverage, rows: Counts) -> Assignment:
         informative = screen(assembly, depths, rows)
@@ -51,7 +55,7 @@ def find_bins(
             assembly, informative, rows, circular=is_circular, links=followed, threads=threads, **settings
         )
 
-    depths = merge_depths(assembly, given_depths)
+    depths = merge_depths(assembly, depths)
     reasons = _set_aside(assembly, depths)
     usable = np.flatnonzero(reasons == Reason.BINNED)
     followed = None

@@ -1,6 +1,6 @@
 """What a run found, in counts and in words."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,18 +10,30 @@ from metabat_rs.quality import GRADES
 
 # Each reason as the end of "contigs that are ...", and what to do about it.
 _EXPLANATIONS = {
-    Reason.TOO_SHORT: ("shorter than {min_contig:,} bases", "lower --min-contig"),
+    Reason.TOO_SHORT: ("shorter than {min_contig:,} bases", "lower {min_contig}"),
     Reason.NO_SEQUENCE: ("mostly N or other unknown letters", "check the assembly"),
     Reason.NO_COVERAGE: ("missing from the coverage", "check that the coverage is of this assembly"),
     Reason.LOW_DEPTH: ("too shallow", "add samples, or give no coverage to bin by composition alone"),
     Reason.NO_MATCH: (
         "unlike any bin",
-        "try --preset very-sensitive, a lower --min-bin-size, or more samples",
+        "try {very_sensitive}, a lower {min_bin_size}, or more samples",
     ),
-    Reason.AMBIGUOUS: ("too uncertain to place", "try --preset very-sensitive, or more samples"),
-    Reason.SMALL_BIN: ("in clusters under {min_bin_size:,} bases", "lower --min-bin-size"),
+    Reason.AMBIGUOUS: ("too uncertain to place", "try {very_sensitive}, or more samples"),
+    Reason.SMALL_BIN: ("in clusters under {min_bin_size:,} bases", "lower {min_bin_size}"),
 }
 _UNJUDGED = {"no_markers": "without markers", "eukaryote": "eukaryotic"}
+
+
+class Terms(NamedTuple):
+    """What a command calls the options and files that advice names."""
+
+    min_contig: str = "--min-contig"
+    min_bin_size: str = "--min-bin-size"
+    very_sensitive: str = "--preset very-sensitive"
+    small_clusters: str | None = "small_clusters.tsv"
+
+
+_OUR_TERMS = Terms()
 
 
 def counts(binning: BinSet) -> dict[str, Any]:
@@ -43,13 +55,13 @@ def counts(binning: BinSet) -> dict[str, Any]:
     }
 
 
-def explain(reason: Reason, binning: BinSet) -> tuple[str, str]:
+def explain(reason: Reason, binning: BinSet, terms: Terms = _OUR_TERMS) -> tuple[str, str]:
     """What such contigs are, and what would bin more of them."""
     what, advice = _EXPLANATIONS[reason]
-    return what.format_map(binning.settings), advice
+    return what.format_map(binning.settings), advice.format_map(terms._asdict())
 
 
-def no_bins_reason(binning: BinSet) -> str | None:
+def no_bins_reason(binning: BinSet, terms: Terms = _OUR_TERMS) -> str | None:
     """The main cause, and the option to change; None if there are bins."""
     lengths = binning.assembly.lengths
     if (binning.labels >= 0).any():
@@ -59,7 +71,7 @@ def no_bins_reason(binning: BinSet) -> str | None:
     bases = np.bincount(binning.reasons, lengths, len(Reason))
     largest_cluster = int(lengths[binning.clusters == 0].sum())
     reason = Reason(int(bases.argmax()))
-    what, advice = explain(reason, binning)
+    what, advice = explain(reason, binning, terms)
     text = f"{bases[reason] / bases.sum():.0%} of the bases lie in contigs that are {what}"
     if reason == Reason.TOO_SHORT:
         text += f" (the longest contig has {lengths.max():,})"
@@ -67,15 +79,16 @@ def no_bins_reason(binning: BinSet) -> str | None:
         whole = (
             f"the assembly has {lengths.sum():,} bases and a bin needs {binning.settings['min_bin_size']:,}"
         )
-        return f"{whole} (--min-bin-size); {text}"
+        return f"{whole} ({terms.min_bin_size}); {text}"
     if largest_cluster:
-        text += f" (the largest cluster has {largest_cluster:,} bases; see small_clusters.tsv)"
+        see = f"; see {terms.small_clusters}" if terms.small_clusters else ""
+        text += f" (the largest cluster has {largest_cluster:,} bases{see})"
     return f"{text}; {advice}"
 
 
-def describe(binning: BinSet) -> str:
+def describe(binning: BinSet, terms: Terms = _OUR_TERMS) -> str:
     """A few lines for the end of a run."""
-    if reason := no_bins_reason(binning):
+    if reason := no_bins_reason(binning, terms):
         return f"No bins: {reason}."
     found = counts(binning)
     grades = [f"{found[grade]:,} {grade.replace('_', '-')}" for grade in GRADES if grade not in _UNJUDGED]

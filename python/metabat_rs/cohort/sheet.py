@@ -225,9 +225,9 @@ class _Sheet:
                     f"{wanted!r} and {rival!r} (line {line}) would both name their bins {name}_bin_001, ..."
                 )
                 self.problems.append((first.line, f"{cause}; rename one"))
-            if stray := next((row for row in others if row.group != first.group), None):
+            if elsewhere := next((row for row in others if row.group != first.group), None):
                 cause = f"{path} is also in the group {first.group!r} (line {first.line})"
-                self.problems.append((stray.line, f"{cause}; an assembly belongs to one group"))
+                self.problems.append((elsewhere.line, f"{cause}; an assembly belongs to one group"))
             targets[path] = Target(name, path, self._bases[path])
         return targets
 

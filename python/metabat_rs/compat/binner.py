@@ -21,12 +21,6 @@ _PRESETS = {
     "--veryspecific": "very-specific",
     "--superspecific": "very-specific",
 }
-_ADVICE = {
-    "--min-bin-size": "-s",
-    "--min-contig": "-m",
-    "--preset very-sensitive": "--verysensitive",
-    "; see small_clusters.tsv": "",
-}
 
 
 def count(text: str) -> int:
@@ -96,7 +90,7 @@ def bin_into(
     staging: "metabat_rs.Staging", args: Namespace, coverage: list[str], *, series: int, **settings: Any
 ) -> "metabat_rs.Binning":
     """Bin, and stage the files of MetaBAT 1 or 2. `settings` go to `bin_contigs`."""
-    from metabat_rs.binning.summary import describe
+    from metabat_rs.binning.summary import Terms, describe
     from metabat_rs.compat import files
 
     if args.quiet:
@@ -117,11 +111,8 @@ def bin_into(
     )
     output.write(binning, threads)
     if not binning.bin_names:
-        log.warning("%s", _in_metabats_terms(describe(binning)))
+        terms = Terms(
+            min_contig="-m", min_bin_size="-s", very_sensitive="--verysensitive", small_clusters=None
+        )
+        log.warning("%s", describe(binning, terms))
     return binning
-
-
-def _in_metabats_terms(summary: str) -> str:
-    for ours, theirs in _ADVICE.items():
-        summary = summary.replace(ours, theirs)
-    return summary

@@ -1,15 +1,21 @@
 """Each contig's depth in each sample."""
 
+import logging
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from metabat_rs import _core
 from metabat_rs.arrays import Counts, Flags, Floats, checked_matrix
+from metabat_rs.coverage.variance import any_by_column, estimate
 from metabat_rs.files.depth_table import DepthRows, write_depth_table
 from metabat_rs.files.sources import StrPath
 from metabat_rs.links import Links
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -20,7 +26,7 @@ class Sample:
     computed: bool = False
     """True if they were computed here, from alignments or reads, and not read from a table."""
     has_variance: bool = True
-    """False if the source gave none, so that this sample's variances are estimates."""
+    """False if the source gave none, so that `Coverage.variance` holds estimates for this sample."""
     reads: int | None = None
     """All reads, mapped or not; None where the source does not tell."""
     mapped_reads: int | None = None
@@ -39,7 +45,8 @@ class Coverage:
     """None if no source gave them."""
     samples: list[Sample]
     mean: Floats
-    variance: Floats
+    known_variance: Floats | None
+    """What the sources gave, with zeros for the samples that have none; None if no sample has any."""
     missing: Flags
     """The contigs that some source did not list; their depth there is 0."""
     warnings: tuple[str, ...] = ()
@@ -55,12 +62,34 @@ class Coverage:
         """What messages call this coverage."""
         return self.samples[0].source if self.samples else "coverage"
 
-    def checked_matrices(self) -> tuple[Floats, Floats]:
-        """The means and variances as the core takes them. A caller may have filled them with anything."""
+    def changed(self, change: Callable[[Floats], Floats]) -> Self:
+        """With the same change made to the means and to the known variances."""
+        known = None if self.known_variance is None else change(self.known_variance)
+        return replace(self, mean=change(self.mean), known_variance=known)
+
+    @cached_property
+    def variance(self) -> Floats:
+        """`known_variance`, with estimates from the means for the samples that have none."""
+        mean, known = self.checked_matrices()
+        lacking = np.array([known is None or not sample.has_variance for sample in self.samples], np.bool_)
+        if known is not None and not (lacking := lacking & ~any_by_column(known)).any():
+            return known
+        filled = np.zeros_like(mean) if known is None else known.copy()
+        if lacking.any():
+            log.info(
+                "estimating the variances of %d of %d samples from their means", lacking.sum(), len(lacking)
+            )
+            estimate(filled, mean, lacking)
+        return filled
+
+    def checked_matrices(self) -> tuple[Floats, Floats | None]:
+        """The means and the known variances as the core takes them."""
         shape = (len(self.contigs), len(self.samples))
-        return (
-            checked_matrix(self.mean, shape, f"{self.origin}: the means", _core.MAX_DEPTH),
-            checked_matrix(self.variance, shape, f"{self.origin}: the variances", _core.MAX_VARIANCE),
+        mean = checked_matrix(self.mean, shape, f"{self.origin}: the means", _core.MAX_DEPTH)
+        if self.known_variance is None:
+            return mean, None
+        return mean, checked_matrix(
+            self.known_variance, shape, f"{self.origin}: the variances", _core.MAX_VARIANCE
         )
 
     def of_length(self, shortest: int) -> Self:
@@ -69,11 +98,9 @@ class Coverage:
             return self
         rows = (self.lengths >= shortest).nonzero()[0]
         return replace(
-            self,
+            self.changed(lambda values: values[rows]),
             contigs=[self.contigs[row] for row in rows.tolist()],
             lengths=self.lengths[rows],
-            mean=self.mean[rows],
-            variance=self.variance[rows],
             missing=self.missing[rows],
         )
 
@@ -91,9 +118,9 @@ class Coverage:
         A contig that no source listed gets no row. A name that ends in `.gz` is compressed.
         The links go beside the table, or to the file that `links` names, or nowhere if that is false.
         """
-        mean, variances = self.checked_matrices()
+        mean = self.checked_matrices()[0]
         lengths = None if self.lengths is None else np.ascontiguousarray(self.lengths, np.int64)
         unlisted = np.array(self.missing, np.bool_)
         unlisted[unlisted] = ~mean[unlisted].any(axis=1)
-        rows = DepthRows(self.contigs, lengths, mean, variances if variance else None, unlisted)
+        rows = DepthRows(self.contigs, lengths, mean, self.variance if variance else None, unlisted)
         write_depth_table(path, [sample.name for sample in self.samples], rows, self.links, links, threads)

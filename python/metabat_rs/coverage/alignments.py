@@ -62,8 +62,8 @@ def read_alignments(
         counts.report(file.name)
         if counts.untagged:
             _warn_of_untagged(file.name, counts.untagged, assembly)
-    if rules.matches_only:
-        fields["variance"][:] = 0
+    variance = fields.pop("variance")
+    fields["known_variance"] = None if rules.matches_only else variance
     fields.pop("mates")
     fields["links"] = Links(fields["contigs"], **fields["links"])
     return Coverage(samples=samples, missing=np.zeros(len(fields["contigs"]), np.bool_), **fields)

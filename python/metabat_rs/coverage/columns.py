@@ -47,8 +47,6 @@ class Columns:
     missing: Flags | None = None
     ends_abruptly: bool = False
     """The file's last line has no line end."""
-    borrowed: bool = False
-    """The matrices are the caller's, and must not be changed."""
     headings: list[Heading] = field(default_factory=list)
     """One for each sample of a table; other sources have none."""
     is_complete: bool = False
@@ -75,7 +73,6 @@ class Columns:
             *coverage.checked_matrices(),
             coverage.lengths,
             coverage.missing,
-            borrowed=True,
             links=coverage.links,
         )
 
@@ -87,4 +84,4 @@ class Columns:
         if variance is not None:
             variance = checked_matrix(variance, shape, "the array of variances", _core.MAX_VARIANCE)
         samples = [Sample(f"sample{number + 1}", "array") for number in range(shape[1])]
-        return cls("the array", names, samples, means, variance, borrowed=True)
+        return cls("the array", names, samples, means, variance)

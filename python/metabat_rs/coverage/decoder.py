@@ -97,13 +97,13 @@ def _explain(complaints: str, failure: str) -> str | None:
         return None
     first = re.search(r"^\[E::\w+\] (.*)", complaints, re.MULTILINE)
     if line:
-        return f"line {line[1]}: {_stray_line(int(line[1])) or _BROKEN_LINE}" + (
+        return f"line {line[1]}: {_foreign_line(int(line[1])) or _BROKEN_LINE}" + (
             f" ({first[1]})" if first else ""
         )
     return f"truncated or corrupt ({first[1] if first else failure})"
 
 
-def _stray_line(number: int) -> str | None:
+def _foreign_line(number: int) -> str | None:
     """What a line of uncompressed SAM is instead of a record. A pipe cannot be read again to see."""
     with suppress(OSError), open(_INPUT_AGAIN, "rb", closefd=False) as text:
         text.seek(0)

@@ -15,7 +15,7 @@ from metabat_rs.coverage.columns import Columns, listing
 from metabat_rs.coverage.counts import to_depths
 from metabat_rs.coverage.gaps import zero_rows
 from metabat_rs.coverage.pieces import merge_pieces
-from metabat_rs.coverage.variance import any_by_column, estimate
+from metabat_rs.coverage.variance import any_by_column
 from metabat_rs.coverage.vetting import vet
 from metabat_rs.errors import InputError
 from metabat_rs.jobs import Job
@@ -27,7 +27,7 @@ _UNKNOWN = -1
 
 
 @dataclass(eq=False)
-class _Contigs:
+class _JoinedRows:
     """The rows of the result."""
 
     origin: str
@@ -59,7 +59,9 @@ def join(parts: list[Columns], assembly: Assembly | None, threads: int | None) -
         for part, found, is_zero in zip(parts, rows, zeros, strict=True):
             missing |= _lacking(part, found, is_zero, contigs)
         mean = _side_by_side([part.mean for part in parts], parts, rows, len(missing), job)
-        variance = _side_by_side([part.variance for part in parts], parts, rows, len(missing), job)
+        variances = [part.variance for part in parts]
+        is_stated = any(matrix is not None for matrix in variances)
+        variance = _side_by_side(variances, parts, rows, len(missing), job) if is_stated else None
     samples = [sample for part in parts for sample in part.samples]
     if samples:
         log.info("samples (%d): %s", len(samples), listing([sample.name for sample in samples], 500))
@@ -68,26 +70,22 @@ def join(parts: list[Columns], assembly: Assembly | None, threads: int | None) -
     # Alignments really can give no variance: every base of a contig has the same depth.
     measured = np.array([sample.computed and sample.has_variance for sample in samples], np.bool_)
     lacking = ~stated
-    if stated.any():
+    if variance is not None:
         lacking |= has_depth & ~measured & ~any_by_column(variance)
-    if lacking.any():
-        variance = variance.copy() if parts[0].borrowed and variance is parts[0].variance else variance
-        estimate(variance, mean, lacking)
-        log.info("estimating the variances of %d of %d samples from their means", lacking.sum(), len(samples))
-        for column in np.flatnonzero(lacking).tolist():
-            samples[column] = replace(samples[column], has_variance=False)
+    for column in np.flatnonzero(lacking).tolist():
+        samples[column] = replace(samples[column], has_variance=False)
     if len(missing):
         _warn_of_empty(samples, has_depth)
     lengths = None if (contigs.lengths == _UNKNOWN).any() else contigs.lengths
     return Coverage(contigs.names, lengths, samples, mean, variance, missing, links=links or None)
 
 
-def _of_assembly(assembly: Assembly) -> _Contigs:
+def _of_assembly(assembly: Assembly) -> _JoinedRows:
     lines = name_lines(assembly.names)
-    return _Contigs(assembly.source.name, assembly.names, lines, assembly.lengths, assembly.min_length)
+    return _JoinedRows(assembly.source.name, assembly.names, lines, assembly.lengths, assembly.min_length)
 
 
-def _union(parts: list[Columns], job: Job) -> _Contigs:
+def _union(parts: list[Columns], job: Job) -> _JoinedRows:
     lines = parts[0].names if parts else ""
     for part in parts:
         if part.names != lines:
@@ -98,10 +96,10 @@ def _union(parts: list[Columns], job: Job) -> _Contigs:
                 lines += name_lines(np.array(part.names.split("\n")[:-1], object)[is_new].tolist())
     names = lines.split("\n")[:-1]
     origin = parts[0].origin if len(parts) == 2 else "the other coverage files"
-    return _Contigs(origin, names, lines, np.full(len(names), _UNKNOWN, np.int64))
+    return _JoinedRows(origin, names, lines, np.full(len(names), _UNKNOWN, np.int64))
 
 
-def _locate(contigs: _Contigs, names: str, job: Job) -> Labels | None:
+def _locate(contigs: _JoinedRows, names: str, job: Job) -> Labels | None:
     """Each contig's row among `names`, or -1; None if they are the same list."""
     return None if names == contigs.lines else _core.locate_names(job, contigs.lines, names)
 
@@ -114,7 +112,7 @@ def _no_match(part: Columns, other: str, other_names: str) -> InputError:
     )
 
 
-def _compare(part: Columns, rows: Labels | None, contigs: _Contigs) -> None:
+def _compare(part: Columns, rows: Labels | None, contigs: _JoinedRows) -> None:
     """Check a source against the contigs."""
     listed, found = _matches(rows, contigs)
     if contigs.names and not listed.size:
@@ -129,7 +127,7 @@ def _compare(part: Columns, rows: Labels | None, contigs: _Contigs) -> None:
         )
 
 
-def _matches(rows: Labels | None, contigs: _Contigs) -> tuple[Counts, Counts]:
+def _matches(rows: Labels | None, contigs: _JoinedRows) -> tuple[Counts, Counts]:
     """The contigs that a source lists, and their rows in it."""
     if rows is None:
         return (np.arange(len(contigs.names)),) * 2
@@ -138,7 +136,7 @@ def _matches(rows: Labels | None, contigs: _Contigs) -> tuple[Counts, Counts]:
 
 
 def _with_depths_only(
-    parts: list[Columns], rows: list[Labels | None], contigs: _Contigs, gc: Doubles | None
+    parts: list[Columns], rows: list[Labels | None], contigs: _JoinedRows, gc: Doubles | None
 ) -> list[Columns]:
     """Hold the tables' values against what is known of the contigs."""
 
@@ -164,7 +162,7 @@ def _fullest_order(parts: list[Columns], rows: list[Labels | None]) -> Counts:
     return np.arange(len(part.mean)) if found is None else np.argsort(found)[-len(part.mean) :]
 
 
-def _lacking(part: Columns, rows: Labels | None, is_zero: Flags | None, contigs: _Contigs) -> Flags:
+def _lacking(part: Columns, rows: Labels | None, is_zero: Flags | None, contigs: _JoinedRows) -> Flags:
     """The contigs whose depth a source does not tell."""
     lacks = np.zeros(len(contigs.names), np.bool_) if rows is None else rows < 0
     if is_zero is not None and is_zero.any():
@@ -180,7 +178,7 @@ def _lacking(part: Columns, rows: Labels | None, is_zero: Flags | None, contigs:
     return lacks
 
 
-def _check_lengths(origin: str, stated: Counts, listed: Counts, contigs: _Contigs) -> None:
+def _check_lengths(origin: str, stated: Counts, listed: Counts, contigs: _JoinedRows) -> None:
     known = contigs.lengths[listed]
     for at in np.flatnonzero((stated != known) & (known != _UNKNOWN)).tolist():
         # MetaBAT prints a length as a 32-bit float with six digits.
@@ -194,7 +192,7 @@ def _check_lengths(origin: str, stated: Counts, listed: Counts, contigs: _Contig
         contigs.lengths[listed] = np.where(known == _UNKNOWN, stated, known)
 
 
-def _check_end(origin: str, listed: Counts, contigs: _Contigs) -> None:
+def _check_end(origin: str, listed: Counts, contigs: _JoinedRows) -> None:
     """A table that stops within a line, with contigs like its own still to come, was cut."""
     later = contigs.lengths[listed[-1] + 1 :]
     if np.count_nonzero(later >= contigs.lengths[listed].min()) > 1:
@@ -211,7 +209,7 @@ def _side_by_side(
         return matrices[0]
     widths = [len(part.samples) for part in parts]
     joined = np.zeros((height, sum(widths)), np.float32)
-    if any(matrix is not None for matrix in matrices):
+    if parts:
         _core.join_columns(job, list(zip(matrices, widths, rows, strict=True)), joined)
     return joined
 

@@ -190,5 +190,5 @@ def _coverage(
         samples.append(Sample(given.sample, source, True, True, counts.reads, counts.mapped, counts.kept))
         counts.report(f"{given.sample} on {assembly.source.name}" if name_assembly else given.sample)
     missing = np.zeros(len(assembly), np.bool_)
-    table["links"] = Links(assembly.names, **table["links"])
+    table["links"], table["known_variance"] = Links(assembly.names, **table["links"]), table.pop("variance")
     return Coverage(assembly.names, assembly.lengths, samples, missing=missing, **table)

@@ -5,7 +5,7 @@ import numpy as np
 from metabat_rs.arrays import Flags, Floats
 
 EXCESS_SPREAD = np.float32(0.2)
-"""How far depth strays along a contig beyond Poisson noise, as a share of its mean."""
+"""The spread of depth along a contig beyond Poisson noise, as a share of its mean."""
 _CELLS_AT_ONCE = 1 << 16
 
 

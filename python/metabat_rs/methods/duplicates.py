@@ -62,7 +62,7 @@ def merge_depths(assembly: Assembly, coverage: Coverage) -> Coverage:
 
     missing = coverage.missing.copy()
     missing[firsts], missing[copies] = combined(np.logical_and, coverage.missing), True
-    return replace(coverage, mean=merged(coverage.mean), variance=merged(coverage.variance), missing=missing)
+    return replace(coverage.changed(merged), missing=missing)
 
 
 def merge_links(assembly: Assembly, links: Links) -> Links:
@@ -150,7 +150,7 @@ def restore_dropped_depths(
             result[dropped] = sums.reshape(len(sizes) + 1, -1)[nearest] / sizes[nearest, None]
             return result
 
-        return replace(merged, mean=restored(merged.mean), variance=restored(merged.variance))
+        return merged.changed(restored)
 
 
 def _dropped(assembly: Assembly, merged: Coverage, usable: Counts) -> Counts:

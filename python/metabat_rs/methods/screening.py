@@ -48,12 +48,8 @@ def screen(assembly: Assembly, coverage: Coverage, contigs: Counts) -> Coverage:
     if is_kept.all():
         return coverage
     log.info("binning with %d of %d samples", is_kept.sum(), len(is_kept))
-    return replace(
-        coverage,
-        samples=list(compress(coverage.samples, is_kept)),
-        mean=coverage.mean.compress(is_kept, axis=1),
-        variance=coverage.variance.compress(is_kept, axis=1),
-    )
+    kept = coverage.changed(lambda values: values.compress(is_kept, axis=1))
+    return replace(kept, samples=list(compress(coverage.samples, is_kept)))
 
 
 def _traces(

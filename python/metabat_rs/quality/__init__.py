@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from metabat_rs import _core
 from metabat_rs.arrays import Counts, Doubles
-from metabat_rs.assembly import Assembly, Contigs, read_assembly
+from metabat_rs.assembly import Assembly, AssemblyInput, read_assembly
 from metabat_rs.errors import ParameterError
 from metabat_rs.labels import require_bin_numbers
 
@@ -71,7 +71,7 @@ def marker_families() -> list[MarkerFamily]:
     return [MarkerFamily._make((name, *once, *again)) for name, once, again in _core.marker_families()]
 
 
-def find_markers(contigs: Assembly | Contigs, *, threads: int | None = None) -> dict[str, list[MarkerHit]]:
+def find_markers(contigs: AssemblyInput, *, threads: int | None = None) -> dict[str, list[MarkerHit]]:
     """Every contig's hits, in their order along it."""
     assembly = (
         contigs if isinstance(contigs, Assembly) else read_assembly(contigs, markers=True, threads=threads)

@@ -101,6 +101,20 @@ LAYOUTS = {
         *zip("defg", [LENGTHS, (STRONG / LENGTHS).round(2), np.arange(400), BREADTH], strict=True),
         *zip("hijk", [DEPTHS.sum(axis=0), DEPTHS.mean(axis=0), 7, LENGTHS / 1000], strict=True),
     ],
+    "measures of the contigs": [
+        *PLAIN,
+        *zip("defg", [np.log10(LENGTHS), LENGTHS / 1e6, LENGTHS - 150, 1 - STRONG / LENGTHS], strict=True),
+        *zip("hi", [0.8 + NOISE / 5, 95 + 5 * NOISE], strict=True),
+    ],
+    "annotations": [*PLAIN, ("n_orfs", LENGTHS // 900), ("virus_score", NOISE), ("bin_number", GENOMES)],
+    "an unknown statistic": [
+        PLAIN[0],
+        *each_sample(lambda at, s: [(f"{s} Mean", DEPTHS[at]), (f"{s} Evenness", NOISE)]),
+    ],
+    "anvi'o": [
+        PLAIN[0],
+        *each_sample(lambda at, s: [(f"{s}_mean_coverage", DEPTHS[at]), (f"{s}_detection", NOISE)]),
+    ],
     "counts beside depths": [*PLAIN, *zip("def", READS, strict=True)],
 }
 
@@ -185,6 +199,17 @@ def test_counts_become_depths(assembly, table, caplog):
             False,
             "column 4 may count unmapped",
         ),
+        (
+            [*PLAIN, ("d", (LENGTHS * (4 + NOISE) / 500).round())],
+            True,
+            "column 5 (d) grows with contig length",
+        ),
+        ([*PLAIN, ("d", GENOMES % 3)], True, "column 5 (d) has only a few whole numbers"),
+        (
+            [PLAIN[0], ("", LENGTHS), ("", 150 * READS[0]), PLAIN[1], ("", VARIANCES[0] ** 0.5)],
+            False,
+            "not sure which of column 4, column 5 are depths",
+        ),
         ([*PLAIN[:2], ("contig", NAMES[::-1]), PLAIN[2]], True, "line 2: column 3: 'k399' is not this row's"),
     ],
 )
@@ -222,6 +247,13 @@ def test_rows_of_zero_may_be_left_out(assembly, table, has_assembly):
     assert np.array_equal(
         coverage.mean.T[::-1], np.float32(depths)[:, [int(n[1:]) for n in coverage.contigs]]
     )
+
+
+@pytest.mark.parametrize("is_shallow", [True, False])
+def test_one_file_leaves_out_zeros_only_if_its_depths_come_near_them(assembly, table, is_shallow):
+    depths = np.where(GENOMES == 0, 0, np.where((GENOMES == 1) & is_shallow, 150 / LENGTHS, DEPTHS[0]))
+    coverage = read_coverage(table([PLAIN[0], ("a", depths)], rows=depths > 0), assembly)
+    assert np.array_equal(coverage.missing, (GENOMES == 0) & (not is_shallow))
 
 
 def test_contigs_under_a_minimum_length_are_not_zeros(assembly, table):

@@ -29,6 +29,7 @@ def to_depths(tables: list[Columns], lengths: list[Counts]) -> list[Columns]:
         slopes, gains = trends.T
         is_count = np.array([heading.unit == "Reads" for heading in table.headings], np.bool_)
         is_count |= (slopes > 0.75) & (gains > 0.2)
+        _refuse_beside_depths(table, is_count, is_whole)
         if most_are_counts:
             is_count |= is_whole & ~((gains < -0.15) & (slopes < 0.5) & (gain > 0.1) & (len(votes) < 20))
         elif slope > 0.75 and gain > -0.1 and table.variance is None:
@@ -80,8 +81,15 @@ def _refuse_unsure(table: Columns, suspects: Flags) -> None:
         if is_suspect and not heading.is_chosen:
             raise InputError(
                 f"{table.origin}: {heading} grows with contig length, like a count of reads; end the heading "
-                "with 'read count' if it is one, or name the columns with --columns if they are depths"
+                "with 'read count' if it counts a sample's reads, or name the samples' columns with --columns"
             )
+
+
+def _refuse_beside_depths(table: Columns, is_count: Flags, is_whole: Flags) -> None:
+    """Beside depths, what grows with length may count genes or bases as well as a sample's reads."""
+    is_depth = np.array([heading.unit != "Reads" for heading in table.headings]) & ~is_count & ~is_whole
+    if is_count.any() and table.mean[:_LONGEST, is_depth].any():
+        _refuse_unsure(table, is_count & [heading.unit != "Reads" for heading in table.headings])
 
 
 def _convert(table: Columns, is_count: Flags, lengths: Counts) -> Columns:

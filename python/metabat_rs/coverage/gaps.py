@@ -12,6 +12,7 @@ from metabat_rs.errors import InputError
 _FEWEST_ROWS = 10
 _LAST_ROWS = 30
 _ROUND_LENGTH = 50
+_FEW_BASES = 500
 _ADDED_CONTIGS = 2
 """So many, such as a spike-in, may have been added to the FASTA after the table was made."""
 
@@ -57,9 +58,19 @@ def zero_rows(
         is_listed |= True if found is None else found >= 0
     # Tables that all lack the same contigs were made for a part of the assembly.
     are_zeros = is_listed | any((lacks & is_listed).any() for lacks in sparse.values())
-    return [
-        sparse[at] & (are_zeros | parts[at].is_complete) if at in sparse else None for at in range(len(parts))
-    ]
+    zeros = {
+        at: lacks & (are_zeros | parts[at].is_complete | _nears_zero(listings[at], lengths))
+        for at, lacks in sparse.items()
+    }
+    return [zeros.get(at) for at in range(len(parts))]
+
+
+def _nears_zero(listing: _Listing, lengths: Counts) -> bool:
+    """True if some contigs have only a read or two. Others then have none, and would have rows of 0."""
+    is_known = (listing.rows >= 0) & (lengths > 0)
+    bases = listing.table.mean.sum(axis=1)[listing.rows[is_known]] * lengths[is_known]
+    # In a smaller unit than depth, every contig would seem to have so few.
+    return _FEWEST_ROWS <= np.count_nonzero(bases < _FEW_BASES) < len(bases) / 2
 
 
 def _is_filtered(is_listed: Flags, lengths: Counts) -> bool:

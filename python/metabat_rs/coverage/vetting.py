@@ -1,6 +1,7 @@
 """Leaves out the columns of a table whose values show that they are not depths."""
 
 import logging
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -14,7 +15,12 @@ log = logging.getLogger(__name__)
 _PROBED_ROWS = 1000
 _FEWEST_ROWS = 20
 """In fewer rows, a pattern may be chance."""
+_MANY_VALUES = 100
+_MOST_CLASSES = 10
 _LENGTHS = "lengths"
+_LIKE_LENGTHS = "a measure of length"
+_BREADTHS = "the covered part of each contig"
+_PRODUCTS = "another column times the length"
 _ADVICE = "name the samples' columns with --columns"
 
 
@@ -33,26 +39,33 @@ def vet(table: Columns, lengths: Counts, gc: Doubles | None) -> Columns:
         causes[columns & is_open] = cause
         is_open[columns] = False
 
+    def rule_out_if_others_stay(cause: str, columns: Flags) -> None:
+        if (np.equal(causes, "") & values.any(axis=0) & ~(columns & is_open)).any():
+            rule_out(cause, columns)
+
+    rule_out("another statistic of a sample", _extend_a_sample(table.headings))
     rule_out(_LENGTHS, _are_lengths(values, lengths[::step]))
     if len(values) >= _FEWEST_ROWS:
         if gc is not None:
             rule_out("GC content", _are_gc(values, gc[::step]))
-        rule_out("the covered part of each contig", _are_breadths(values, lengths[::step]))
-        for cause, columns in (
-            ("row numbers", _are_row_numbers(values)),
-            ("one value", ~np.ptp(values, 0).astype(bool)),
-        ):
-            if (is_open & ~columns).any():
-                rule_out(cause, columns)
+        rule_out(_BREADTHS, _are_breadths(values, lengths[::step]))
+        rule_out_if_others_stay("row numbers", _are_row_numbers(values))
+        rule_out_if_others_stay("one value", ~np.ptp(values, 0).astype(bool))
+        rule_out_if_others_stay(_LIKE_LENGTHS, _follow(values, lengths[::step]))
+        if gc is not None:
+            rule_out_if_others_stay("a measure of GC content", _follow(values, gc[::step]))
+        rule_out_if_others_stay("shares or identities", _are_high_shares(values))
         rule_out("the total of the other columns", _is_total(values, is_open))
         rule_out("the mean of the other columns", _is_mean(values, is_open))
-        rule_out("another column times the length", _are_products(values, lengths[::step], is_open))
+        rule_out(_PRODUCTS, _are_products(values, lengths[::step], is_open))
     causes[_bed_starts(table, values, causes)] = "start positions"
     if (causes != "").all():
         raise InputError(f"{table.origin}: {table.headings[0]} holds {causes[0]}, not depths; {_ADVICE}")
     if table.lengths is None and len(values) >= _FEWEST_ROWS:
-        _refuse_other_lengths(table, values, is_open, bool((lengths >= 0).any()))
+        _refuse_other_lengths(table, values, is_open | (causes == _LIKE_LENGTHS), bool((lengths >= 0).any()))
     _refuse_idxstats(table, values, causes)
+    _refuse_categories(table, values, is_open)
+    _refuse_nameless_statistics(table, causes, is_open)
     for cause in dict.fromkeys(causes[causes != ""]):
         columns = listing([str(table.headings[column]) for column in np.flatnonzero(causes == cause)])
         log.warning("%s: not taken for a sample, since it holds %s: %s", table.origin, cause, columns)
@@ -61,6 +74,31 @@ def vet(table: Columns, lengths: Counts, gc: Doubles | None) -> Columns:
 
 def _mostly(agrees: Flags) -> Flags:
     return np.asarray(agrees.sum(axis=0) > 0.95 * len(agrees))
+
+
+def _extend_a_sample(headings: list[Heading]) -> Flags:
+    """Beside `lake Mean`, an unknown `lake Something` is no second sample."""
+    measured = {heading.text for heading in headings if heading.unit == "Depth"}
+
+    def extends(text: str) -> bool:
+        return any(text[: mark.start()] in measured for mark in re.finditer(r"(?<=.)[\W_]", text))
+
+    return np.array([heading.unit == "Unknown" and extends(heading.text) for heading in headings], np.bool_)
+
+
+def _follow(values: Doubles, known: Counts | Doubles) -> Flags:
+    """Which columns only rise, or only fall, with `known`, as its logarithm or another unit would."""
+    _, rows = np.unique(known, return_index=True)
+    steps = np.diff(values[rows[known[rows] >= 0]], axis=0)
+    rises, falls = (steps > 0).sum(axis=0), (steps < 0).sum(axis=0)
+    return np.asarray(np.maximum(rises, falls) >= _FEWEST_ROWS + 100 * np.minimum(rises, falls))
+
+
+def _are_high_shares(values: Doubles) -> Flags:
+    """Most lie just under 1 or 100, and none above. Depths have no such ceiling."""
+    top, middle = values.max(axis=0), np.median(values, axis=0)
+    is_high = ((top <= 1) & (top > 0.95) & (middle > 0.75)) | ((top <= 100) & (top > 99) & (middle > 90))
+    return np.asarray(is_high & (len(values) >= _MANY_VALUES))
 
 
 def _are_lengths(values: Doubles, lengths: Counts) -> Flags:
@@ -149,6 +187,30 @@ def _refuse_idxstats(table: Columns, values: Doubles, causes: np.ndarray) -> Non
     if is_alike and not (values % 1).any() and 0 < 4 * values[:, 2].sum() < values[:, 1].sum():
         raise InputError(
             f"{table.origin}: {table.headings[2]} may count unmapped reads, as in idxstats; {_ADVICE}"
+        )
+
+
+def _refuse_categories(table: Columns, values: Doubles, is_open: Flags) -> None:
+    """A few small whole numbers, beside depths that are finely measured."""
+    is_whole = ~(values % 1).any(axis=0)
+    suspects = np.flatnonzero(is_open & is_whole & (values.max(axis=0) <= _MOST_CLASSES))
+    if suspects.size and len(np.unique(values[:, ~is_whole])) >= _MANY_VALUES:
+        raise InputError(
+            f"{table.origin}: {table.headings[suspects[0]]} has only a few whole numbers, like a flag or a "
+            f"class, while other columns have decimals; {_ADVICE}"
+        )
+
+
+def _refuse_nameless_statistics(table: Columns, causes: np.ndarray, is_open: Flags) -> None:
+    """Where a tool's statistics have no headings, those that are not recognised need not be samples."""
+    lengths = np.count_nonzero(causes == _LENGTHS)
+    is_of_tool = lengths > 1 or np.isin(causes, (_BREADTHS, _PRODUCTS)).any()
+    left = [table.headings[column] for column in np.flatnonzero(is_open)]
+    measures = max(1, *(np.count_nonzero(causes == cause) for cause in (_LENGTHS, _PRODUCTS)))
+    if is_of_tool and len(left) > measures and all(map(_is_nameless, table.headings)):
+        raise InputError(
+            f"{table.origin}: the table holds several statistics but no headings, so it is not sure which "
+            f"of {listing(list(map(str, left)))} are depths; {_ADVICE}"
         )
 
 

@@ -28,14 +28,14 @@ const WORDS: [(Statistic, &str); 10] = [
         "avgfold! meandepth mean trimmedmean! depth avgdepth averagedepth meancov meancoverage avgcov \
          avgcoverage averagecoverage average avg strobealignaemb! aemb",
     ),
-    (Coverage, "cov coverage medianfold! mediandepth mediancoverage median"),
+    (Coverage, "cov coverage medianfold! mediandepth mediancoverage coveragemedian median"),
     (Abundance, "readsperbase! rpkm! fpkm! tpm! relativeabundance! relabundance!"),
     (
         Reads,
         "readcount! readcounts! numreads! nreads! mappedreads readsmapped estcounts! count counts reads mapped",
     ),
     (Variance, "variance! var"),
-    (Deviation, "stddev! stdev! standarddeviation! sd std"),
+    (Deviation, "stddev! stdev! standarddeviation! stdcoverage! coveragestd! sd std"),
     (
         Length,
         "contiglen! contiglength! length len endpos! seqlen! seqlength! sequencelength! lengthbp! contigsize! \
@@ -47,17 +47,20 @@ const WORDS: [(Statistic, &str); 10] = [
          gc gccontent! gcpercent! gcpercentage! percentgc! gcpct! pctgc! gcperc! gcfraction! gcratio! gcskew! \
          lengthkb! sizekb! loglength! effectivelength! efflength! codingdensity! genes ngenes! numgenes! \
          index idx row rownames rownumber unnamed0! level0 bin binid cluster taxid! start end strand \
-         circular nsamples prevalence",
+         circular nsamples prevalence atcontent! gccount! ncount! orfs norfs! numorfs! orfcount! cds ncds! \
+         numcds! genecount! kmercov! kmercoverage! multi flag entropy! codingfraction! score! probability! \
+         confidence completeness! contamination binnumber! clusterid! rank pc1 pc2 totalbases! lengthmb!",
     ),
     (
         Other,
         "coveredfraction! coveredbases! coveragebreadth! breadth anir! ani identity min max minimum maximum \
-         mindepth! maxdepth! unmapped unmappedreads mapq cv sem stderr",
+         mindepth! maxdepth! unmapped unmappedreads mapq cv sem stderr coveragesem! detection variability \
+         nucldiversity! snvcount! snpcount!",
     ),
     (
         OfTool,
         "startpos! covbases! meanbaseq! meanmapq! coveredpercent! refgc! readgc! plusreads! minusreads! circ \
-         mult altgroup! graphpath! bases",
+         mult altgroup! graphpath! bases coveredsite! breadthmincov! breadthexpected!",
     ),
 ];
 const CONTIG_HEADINGS: &str = "contigname contig contigid contigs seqname rname scaffold sequenceid sequence \

@@ -22,6 +22,7 @@ class Read:
     mapq: int = 60
     quality: int | list | None = 40
     letters: str | None = None
+    mate: tuple[str, int] | None = None
 
     def count(self, kinds):
         return sum(size for size, kind in self.operations() if kind in kinds)
@@ -42,6 +43,8 @@ def write(path, contigs, reads, **options):
             record = pysam.AlignedSegment(file.header)
             record.query_name, record.flag, record.mapping_quality = f"r{number}", read.flag, read.mapq
             record.reference_name, record.reference_start = read.contig, read.start
+            if read.mate:
+                record.next_reference_name, record.next_reference_start = read.mate
             record.cigarstring = read.cigar
             stored = read.count("MIS=X")
             record.query_sequence = "A" * stored if read.letters is None else read.letters

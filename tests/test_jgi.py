@@ -87,7 +87,7 @@ def test_weighting_is_ignored_with_a_notice(caplog):
     [
         ("--percentIdentity 0.97", "per cent"),
         ("--percentIdentiy 97", "--percentIdentiy"),
-        ("--pairedContigs p.txt", "--pairedContigs is not supported"),
+        ("--outputGC p.txt", "--outputGC is not supported"),
         ("--showDepth", "--showDepth is not supported"),
         ("missing.bam", "missing.bam"),
         ("contigs.fa", "contigs.fa"),

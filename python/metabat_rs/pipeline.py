@@ -7,6 +7,7 @@ from typing import Any
 from metabat_rs import presets
 from metabat_rs.assembly import AssemblyInput, read_assembly
 from metabat_rs.assembly.circles import read_circles, with_circles
+from metabat_rs.assembly.graph import read_graph
 from metabat_rs.binning import summary
 from metabat_rs.binning.bin_set import BinSet
 from metabat_rs.binning.job import find_bins
@@ -14,7 +15,7 @@ from metabat_rs.coverage.reading import CoverageInput, read_coverage
 from metabat_rs.coverage.rules import DepthRules
 from metabat_rs.errors import ParameterError
 from metabat_rs.files.naming import file_stem, safe_name
-from metabat_rs.files.sources import StrPath
+from metabat_rs.files.sources import Source, StrPath
 from metabat_rs.links import Links
 from metabat_rs.methods import medoid
 from metabat_rs.results.writing import FastaOptions, write_results
@@ -65,6 +66,7 @@ def bin_contigs(
     min_seed_contig: int | None = None,
     min_bin_size: int = presets.MIN_BIN_SIZE,
     circular: StrPath | Iterable[str] | None = None,
+    graph: StrPath | None = None,
     links: Links | Iterable[Links] | None = None,
     medoid_rules: medoid.MedoidRules | None = None,
     name: str | None = None,
@@ -78,8 +80,8 @@ def bin_contigs(
     cannot start one. Clusters under `min_bin_size` bases are not bins. `circular` names the
     circles that the headers do not state, or a file that does. `medoid_rules` sets the medoid method's
     parameters. Of contigs with the same bases only the first is clustered, and the others follow it.
-    `columns` chooses the samples of depth tables, as for `read_coverage`. `links` take the place of
-    those that the overlaps and the coverage give, so `[]` bins without any.
+    `columns` chooses the samples of depth tables, as for `read_coverage`. `graph` is the assembler's GFA
+    file. `links` take the place of those that the overlaps and the coverage give, so `[]` bins without them.
     """
     _require_choice("method", method, presets.METHODS)
     _require_choice("preset", preset, presets.PRESETS)
@@ -99,17 +101,20 @@ def bin_contigs(
     if any(circles.values()) and method != "pooled":
         raise ParameterError(f"the {method} method makes no use of circular contigs")
     given_links = [links] if isinstance(links, Links) else None if links is None else list(links)
-    if any(given_links or ()) and method != "pooled":
-        raise ParameterError(f"the {method} method makes no use of links")
+    if (graph is not None or any(given_links or ())) and method != "pooled":
+        raise ParameterError(f"the {method} method makes no use of links or a graph")
     medoid_rules = (medoid_rules or medoid.MedoidRules()).loaded() if method == "medoid" else None
 
     features = {"tnf": method == "medoid", "codon_words": method == "pooled", "markers": True}
     features["overlaps"] = method == "pooled" and links is None
     assembly = read_assembly(contigs, min_length=min_contig, threads=threads, **features)
     assembly = with_circles(assembly, circles)
+    graph_links = None
+    if method == "pooled" and (gfa := assembly.graph if graph is None else Source.of(graph)):
+        assembly, graph_links = read_graph(gfa, assembly, threads)
     depths = read_coverage(coverage, assembly, columns=columns, rules=rules, threads=threads)
     parts = [assembly.overlaps, depths.links] if given_links is None else given_links
-    links = Links.gathered(parts, assembly.names, threads)
+    links = Links.gathered([*parts, graph_links], assembly.names, threads)
     name = safe_name(name or file_stem(assembly.source.name))
     found = find_bins(
         name,

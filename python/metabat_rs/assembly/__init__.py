@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,7 +15,8 @@ from metabat_rs import _core
 from metabat_rs.arrays import Counts, Doubles, Flags, Floats, Labels
 from metabat_rs.errors import InputError, ParameterError
 from metabat_rs.files.fasta import write_groups
-from metabat_rs.files.sources import Source, StrPath
+from metabat_rs.files.formats import sequence_format
+from metabat_rs.files.sources import Source, StrPath, new_spool
 from metabat_rs.jobs import Job
 from metabat_rs.links import Links
 from metabat_rs.warning_log import carry, keeps_warnings
@@ -55,6 +57,8 @@ class Assembly:
     marker_hits: NDArray[Any] | None = None
     overlaps: Links | None = None
     """Between the ends of all contigs, however short."""
+    graph: Source | None = None
+    """The GFA file whose segments the contigs are, if they were given so."""
     warnings: tuple[str, ...] = ()
     """Those that were logged while it was read."""
 
@@ -120,7 +124,7 @@ def read_assembly(
     overlaps: bool = False,
     threads: int | None = None,
 ) -> Assembly:
-    """Read a FASTA file, a mapping of names to sequences, or sequences (named contig_1, ...).
+    """Read a FASTA or GFA file, a mapping of names to sequences, or sequences (named contig_1, ...).
 
     `tnf`, `codon_words` and `markers` choose the features to take from contigs of at least `min_length`.
     `overlaps` finds the links between contigs whose ends have the same bases.
@@ -131,7 +135,11 @@ def read_assembly(
         carry(contigs.warnings)
         return _with_features(contigs, min_length, wanted, threads)
     source = Source.rereadable(contigs) if isinstance(contigs, str | os.PathLike) else _in_memory(contigs)
-    assembly = Assembly(source=source, min_length=min_length, **_read(source, min_length, wanted, threads))
+    graph = None
+    if isinstance(source.content, Path) and sequence_format(source.content) == "GFA":
+        graph, source = source, _segments(source)
+    fields = _read(source, min_length, wanted, threads)
+    assembly = Assembly(source=source, min_length=min_length, graph=graph, **fields)
     if (blank := np.flatnonzero(assembly.known_bases == 0)).size:
         example = assembly.names[blank[0]]
         log.warning("%s: %d contigs are empty or all N, such as %s", source.name, blank.size, example)
@@ -159,7 +167,7 @@ def _with_features(given: Assembly, min_length: int, wanted: Sequence[bool], thr
         if not np.array_equal(fields["checksums"], given.checksums):
             raise InputError(f"{given.source.name}: the file has changed since it was first read")
     if not is_reusable:
-        return Assembly(source=given.source, min_length=min_length, **fields)
+        return Assembly(source=given.source, min_length=min_length, graph=given.graph, **fields)
     # A feature that was not asked for could change the bins, since some steps take whichever is there.
     fields |= {name: None for name, is_wanted in features if not is_wanted}
     return replace(given, min_length=min_length, **fields)
@@ -170,6 +178,14 @@ def tnf_matrix(contigs: AssemblyInput, *, threads: int | None = None) -> Floats:
     matrix = read_assembly(contigs, tnf=True, threads=threads).tnf
     assert matrix is not None
     return matrix
+
+
+def _segments(graph: Source) -> Source:
+    """As FASTA, which is what placing reads and writing bins read again."""
+    fasta, path = new_spool(graph.name)
+    with Job(1) as job:
+        _core.write_segments(job, graph, path)
+    return fasta
 
 
 def _in_memory(sequences: Mapping[str, str | bytes] | Iterable[str | bytes]) -> Source:

@@ -13,7 +13,7 @@ from metabat_rs.warning_log import collecting, recap
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("contigs", metavar="CONTIGS", help="the assembly, as FASTA")
+    parser.add_argument("contigs", metavar="CONTIGS", help="the assembly, as FASTA or as GFA with sequences")
     parser.add_argument(
         "coverage",
         metavar="COVERAGE",
@@ -30,6 +30,11 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--circular",
         metavar="FILE",
         help="Flye's assembly_info.txt, or names of circles that the headers do not mark",
+    )
+    parser.add_argument(
+        "--graph",
+        metavar="GFA",
+        help="the graph from SPAdes, Flye or hifiasm-meta, for more links between contigs",
     )
     medoid_options.add_arguments(parser)
     options.add_depth_rules(parser)
@@ -58,6 +63,7 @@ def run(args: Namespace) -> None:
         [*args.coverage, *reads],
         **options.method(args),
         circular=args.circular,
+        graph=args.graph,
         medoid_rules=medoid_options.rules(args),
         name=args.name,
         columns=args.columns,

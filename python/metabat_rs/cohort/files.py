@@ -7,6 +7,7 @@ from metabat_rs import _core
 from metabat_rs.assembly import read_assembly
 from metabat_rs.coverage.alignments import read_header
 from metabat_rs.errors import InputError
+from metabat_rs.files.formats import GFA_START
 from metabat_rs.files.sources import Source
 
 _BASES_PER_COMPRESSED_BYTE = 4.2
@@ -30,7 +31,7 @@ def require_file(path: Path) -> Path:
 def check_assembly(path: Path) -> int:
     """Return an upper estimate of its bases, since a thousand assemblies take too long to read here."""
     head, compressed = _head(path)
-    if not head.startswith(b">"):
+    if not (head.startswith(b">") or GFA_START.match(head)):
         raise Problem(f"{path}: {'is not FASTA' if head else 'is empty'}")
     return int(path.stat().st_size * (_BASES_PER_COMPRESSED_BYTE if compressed else 1))
 

@@ -92,12 +92,14 @@ def bin_into(
     """Bin, and stage the files of MetaBAT 1 or 2. `settings` go to `bin_contigs`."""
     from metabat_rs.binning.summary import Terms, describe
     from metabat_rs.compat import files
+    from metabat_rs.compat.paired_contigs import PairFile
 
     if args.quiet:
         logging.getLogger("metabat_rs").setLevel(logging.WARNING)
         metabat_rs.show_progress(False)
     threads = threads_allowed(args.numThreads)
     output = files.Files(staging, args, series)
+    pairs = PairFile(args.pairFile) if series == 1 and args.pairFile else None
     binning = metabat_rs.bin_contigs(
         args.inFile,
         coverage,
@@ -109,6 +111,7 @@ def bin_into(
         threads=threads,
         **settings,
     )
+    binning = pairs.recruit(binning) if pairs else binning
     output.write(binning, threads)
     if not binning.bin_names:
         terms = Terms(

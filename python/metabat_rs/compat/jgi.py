@@ -16,13 +16,14 @@ def main(arguments: Sequence[str]) -> int:
         return 0
     args = parser.parse_intermixed_args(arguments)
     # Not at the top, since it loads NumPy.
-    from metabat_rs.coverage.rules import DropInRules
+    from metabat_rs.compat.paired_contigs import read_and_write_pairs
+    from metabat_rs.coverage.rules import DropInRules, PairedContigRules
 
     if args.weightMapQual:
         notice("--weightMapQual")
     identity = args.percentIdentity
     try:
-        rules = DropInRules(
+        rules = (PairedContigRules if args.pairedContigs else DropInRules)(
             # MetaBAT cuts the threshold to an integer; a share such as 0.97 is left to be refused.
             min_identity=identity // 1 if identity and identity >= 1 else identity,
             min_mapq=args.minMapQual,
@@ -32,11 +33,13 @@ def main(arguments: Sequence[str]) -> int:
     except metabat_rs.ParameterError as error:
         parser.error(str(error))
     threads, fasta = threads_allowed(), args.referenceFasta
-    with metabat_rs.staged_file(
-        args.outputDepth, inputs=filter(None, [*map(metabat_rs.SampleFile.parse, args.files), fasta])
-    ) as draft:
+    files = list(map(metabat_rs.SampleFile.parse, args.files))
+    with metabat_rs.Staging(inputs=filter(None, [*files, fasta])) as staging:
+        pairs = staging.file(args.pairedContigs) if args.pairedContigs else None
+        draft = staging.file(args.outputDepth)
         assembly = metabat_rs.read_assembly(fasta, threads=threads) if fasta else None
-        coverage = metabat_rs.read_coverage(args.files, assembly, rules=rules, threads=threads)
+        sources = read_and_write_pairs(files, assembly, rules, pairs, threads) if pairs else args.files
+        coverage = metabat_rs.read_coverage(sources, assembly, rules=rules, threads=threads)
         table = coverage.of_length(args.minContigLength)
         table.write(draft, variance=not args.noIntraDepthVariance, links=False, threads=threads)
     for sample in coverage.samples:
@@ -60,9 +63,14 @@ def _parser() -> Parser:
     add("--maxEdgeBases", metavar="N", type=int, default=presets.EDGE_TRIM, help="bases trimmed at each end")
     add("--minContigLength", metavar="N", type=int, default=1, help="shorter contigs get no row")
     add("--referenceFasta", metavar="FASTA", help="the assembly: checks the files, and decodes CRAM")
+    add(
+        "--pairedContigs", metavar="FILE", help="also write the contigs that read pairs link, for metabat1 -p"
+    )
     for flag in "--minContigDepth", "--gcWindow", "--shredLength", "--shredDepth":
         parser.ignore(flag)
     parser.ignore("--checkpoint", takes_value=False)
-    extras = "--pairedContigs", "--showDepth", "--outputGC", "--outputKmers", "--outputReadStats"
-    parser.refuse(*extras, "--unmappedFastq", because="only the depth table is written")
+    extras = "--showDepth", "--outputGC", "--outputKmers", "--outputReadStats"
+    parser.refuse(
+        *extras, "--unmappedFastq", because="only the depth table and the paired contigs are written"
+    )
     return parser

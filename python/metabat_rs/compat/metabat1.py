@@ -26,9 +26,12 @@ def _parser() -> Parser:
         (["--minCVSum"], presets.MIN_TOTAL_DEPTH, "least depth over all samples"),
     ):
         parser.add_argument(*flags, type=float, default=default, metavar="X", help=f"{text} ({default})")
+    parser.add_argument(
+        "-p", "--pairFile", metavar="FILE", help="from --pairedContigs; recruits more contigs"
+    )
     for flag in "--minProb", "--minBinned", "--minCorr", "--minSamples", "--pB", "--minShared":
         parser.ignore(flag)
-    for pair in ("-B", "--B"), ("-p", "--pairFile"), ("-V", "--maxVarRatio"):
+    for pair in ("-B", "--B"), ("-V", "--maxVarRatio"):
         parser.ignore(*pair)
     parser.ignore("-S", "--sumLowCV", takes_value=False)
     parser.ignore("--keep", takes_value=False)
@@ -47,7 +50,7 @@ def main(arguments: Sequence[str]) -> int:
         p1=args.p1, p2=args.p2, p3=args.p3, min_depth=args.minCV, min_total_depth=args.minCVSum
     )
     binner.announce(args, series=1)
-    with binner.open_staging(args, tables) as staging:
+    with binner.open_staging(args, [*tables, *filter(None, [args.pairFile])]) as staging:
         binning = binner.bin_into(staging, args, tables, series=1, method="medoid", medoid_rules=rules)
     print(f"Number of clusters formed: {len(binning.bin_names)}")
     return 0

@@ -9,6 +9,7 @@ from pathlib import Path, PurePath
 import numpy as np
 
 from metabat_rs import _core
+from metabat_rs.arrays import Counts
 from metabat_rs.assembly import Assembly
 from metabat_rs.coverage import Coverage, Sample
 from metabat_rs.coverage.read_fates import ReadCounts
@@ -39,7 +40,13 @@ def read_alignments(
 
     The assembly is checked against the headers, and is the reference of CRAM files.
     """
-    rules = rules or DepthRules()
+    return read_with_mates(files, assembly, rules or DepthRules(), threads)[0]
+
+
+def read_with_mates(
+    files: Sequence[Sniffed], assembly: Assembly | None, rules: DepthRules, threads: int | None
+) -> tuple[Coverage, Counts]:
+    """Also, under `PairedContigRules`, rows of a contig, the contig of some reads' mates, and their bases."""
     if len(files) > _core.MAX_SAMPLES:
         raise InputError(f"{len(files):,} samples are more than the limit of {_core.MAX_SAMPLES:,}")
     with tempfile.TemporaryDirectory(prefix="metabat-rs.") as folder:
@@ -64,9 +71,9 @@ def read_alignments(
             _warn_of_untagged(file.name, counts.untagged, assembly)
     variance = fields.pop("variance")
     fields["known_variance"] = None if rules.matches_only else variance
-    fields.pop("mates")
+    mates = fields.pop("mates")
     fields["links"] = Links(fields["contigs"], **fields["links"])
-    return Coverage(samples=samples, missing=np.zeros(len(fields["contigs"]), np.bool_), **fields)
+    return Coverage(samples=samples, missing=np.zeros(len(fields["contigs"]), np.bool_), **fields), mates
 
 
 def read_header(path: StrPath) -> dict[str, int]:

@@ -51,3 +51,9 @@ class DropInRules(DepthRules):
     """For MetaBAT's commands, where a read's fate never depends on the other reads."""
 
     _fewest_long_reads = 2**64 - 1
+
+
+class PairedContigRules(DropInRules):
+    """Also adds up the bases of each contig's reads by the contig of their mates."""
+
+    paired_contigs = True

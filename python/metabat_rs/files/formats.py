@@ -8,13 +8,17 @@ from metabat_rs import _core
 from metabat_rs.errors import InputError
 from metabat_rs.files.sources import Source, StrPath
 
-SequenceFormat: TypeAlias = Literal["FASTA", "FASTQ", "SAM", "BAM", "CRAM"]
+SequenceFormat: TypeAlias = Literal["FASTA", "FASTQ", "GFA", "SAM", "BAM", "CRAM"]
 
 SAM_START = re.compile(rb"@(HD|SQ|RG|PG|CO)\t|[^\t\n]+\t\d+\t[^\t\n]+\t\d+\t\d+\t(\*|(\d+[MIDNSHP=X])+)\t")
+GFA_START = re.compile(
+    rb"\s*(#.*\s+)*(H\s+\w\w:[A-Za-z]:|H\s*[\r\n]|S[\t ]+\S+[\t ]+([ACGTNacgtn]{2}|\*)|L(\s+\S+\s+[-+]){2}\s)"
+)
 _STARTS: dict[SequenceFormat, re.Pattern[bytes]] = {
     "BAM": re.compile(rb"BAM\x01"),
     "CRAM": re.compile(rb"CRAM[\x01-\x04]"),
     "SAM": SAM_START,
+    "GFA": GFA_START,
     "FASTA": re.compile(rb"\s*(;.*\s+)?>"),
     # A long read goes on past the part of the file that is looked at.
     "FASTQ": re.compile(rb"\s*@[^\r\n]*[\r\n][A-Za-z.\r\n]*(\+|\Z)"),

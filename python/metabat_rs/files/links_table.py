@@ -65,7 +65,7 @@ def read_links_beside(table: StrPath, threads: int | None) -> Links | None:
     if os.fspath(table) == "-" or not os.path.isfile(table):  # noqa: PTH113
         return None
     places = (links_path(place) for place in (table, os.path.realpath(table)))
-    path = next(filter(os.path.isfile, places), None)
+    path = next(filter(is_links_file, places), None)
     if path is None:
         return None
     with Job(threads) as job:

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path, PurePath
 
-_SUFFIXES = re.compile(r"(\.(fa|fna|fas|fasta|fsa|contigs?))?(\.(gz|bgz|bz2|xz|zst))?$", re.IGNORECASE)
+_SUFFIXES = re.compile(r"(\.(fa|fna|fas|fasta|fsa|gfa|contigs?))?(\.(gz|bgz|bz2|xz|zst))?$", re.IGNORECASE)
 _FASTA_NAME = re.compile(r"\.(fa|fna|fas|fasta|fsa)(\.(gz|bgz|bz2|xz|zst))?$", re.IGNORECASE)
 NO_FASTA_FILE = "the folder has no FASTA file (.fa, .fna, .fas, .fasta or .fsa)"
 

@@ -41,11 +41,10 @@ class Source:
         if os.path.isfile(source.content):  # noqa: PTH113 (Path raises on a name that is too long)
             return source
         try:
-            with source.content.open("rb") as pipe, tempfile.NamedTemporaryFile(delete=False) as spool:
-                spooled = _Spool(source.name, Path(spool.name))
-                weakref.finalize(spooled, _remove_spool, Path(spool.name), os.getpid())
-                _core.note_scratch(spool.name)
-                shutil.copyfileobj(pipe, spool, 1 << 20)
+            with source.content.open("rb") as pipe:
+                spooled, path = new_spool(source.name)
+                with path.open("wb") as spool:
+                    shutil.copyfileobj(pipe, spool, 1 << 20)
         except OSError as error:
             if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
                 folder = tempfile.gettempdir()
@@ -59,6 +58,16 @@ class _Spool(Source):
         """The file goes with this object, so a pickle holds its content."""
         assert isinstance(self.content, Path)
         return Source, (self.name, self.content.read_bytes())
+
+
+def new_spool(name: str) -> tuple[Source, Path]:
+    """An empty temporary file that lasts as long as the source does, and its path."""
+    with tempfile.NamedTemporaryFile(delete=False) as file:
+        path = Path(file.name)
+        spool = _Spool(name, path)
+        weakref.finalize(spool, _remove_spool, path, os.getpid())
+        _core.note_scratch(path)
+    return spool, path
 
 
 def _remove_spool(path: Path, owner: int) -> None:

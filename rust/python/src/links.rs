@@ -1,12 +1,15 @@
 //! Links between contigs, which cross the boundary as the arrays of Python's `Links`.
 
-use metabat_core::io::links_table;
-use metabat_core::links::{self, Kind, Link};
+use std::path::PathBuf;
+
+use metabat_core::io::{gfa, links_table};
+use metabat_core::links::{self, Kind, Link, graph};
 use numpy::{IntoPyArray, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedStr;
 use pyo3::types::PyDict;
 
-use crate::convert::{PySource, matrix};
+use crate::convert::{PySource, borrow_names, matrix};
 use crate::job::Job;
 
 #[derive(FromPyObject)]
@@ -79,7 +82,38 @@ fn read_links(py: Python<'_>, job: Job, source: PySource) -> PyResult<(String, S
     Ok((table.table_digest, table.names, links_to_python(py, &table.links)?))
 }
 
+/// The fields of [`graph::Found`], and whether some path has several segments.
+#[pyfunction]
+fn read_graph<'py>(
+    py: Python<'py>,
+    job: Job,
+    source: PySource,
+    names: Vec<PyBackedStr>,
+    lengths: PyReadonlyArray1<i64>,
+) -> PyResult<Bound<'py, PyDict>> {
+    let (names, lengths) = (borrow_names(&names), lengths.as_slice()?);
+    let (found, has_paths) = job.run(py, |control| {
+        let read = gfa::read(source.borrow(), control)?;
+        let has_paths = read.paths.iter().any(|(_, segments)| segments.len() > 1);
+        Ok((graph::find(&read, &names, lengths, control)?, has_paths))
+    })?;
+    let fields = PyDict::new(py);
+    fields.set_item("links", links_to_python(py, &found.links)?)?;
+    fields.set_item("matched", found.matched.into_pyarray(py))?;
+    fields.set_item("circular", found.circular.into_pyarray(py))?;
+    fields.set_item("lengths_differ", found.lengths_differ)?;
+    fields.set_item("has_paths", has_paths)?;
+    Ok(fields)
+}
+
+#[pyfunction]
+fn write_segments(py: Python, job: Job, graph: PySource, fasta: PathBuf) -> PyResult<()> {
+    job.run(py, |control| gfa::write_fasta(graph.borrow(), &fasta, control))
+}
+
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(read_graph, module)?)?;
+    module.add_function(wrap_pyfunction!(write_segments, module)?)?;
     module.add_function(wrap_pyfunction!(digest_table, module)?)?;
     module.add_function(wrap_pyfunction!(read_links, module)?)?;
     module.add_function(wrap_pyfunction!(add_up_links, module)?)?;

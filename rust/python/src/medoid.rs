@@ -1,9 +1,10 @@
 //! The paper's distances, their fit and its clustering. Python has checked every shape and range.
 
+use metabat_core::io::paired_contigs;
 use metabat_core::medoid::distance::adp::Depths;
 use metabat_core::medoid::distance::tdp::TdpModel;
 use metabat_core::medoid::distance::{Space, Weighting, fragments};
-use metabat_core::medoid::{self, Settings};
+use metabat_core::medoid::{self, Settings, mates};
 use metabat_core::{Control, Result};
 use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
@@ -124,7 +125,32 @@ fn fragment_histograms(
     Ok((rows, fragments::MAX_DISTANCE / fragments::BINS as f32))
 }
 
+/// The contigs of a table from `--pairedContigs` that choose each other, and how many contigs it needs.
+#[pyfunction]
+fn read_mutual_mates(
+    py: Python<'_>,
+    job: Job,
+    source: PySource,
+) -> PyResult<(Bound<'_, PyArray2<u32>>, u32)> {
+    let links = job.run(py, |control| paired_contigs::read(source.borrow(), control))?;
+    let contigs = links.iter().flat_map(|link| link.0).max().map_or(0, |last| last + 1);
+    Ok((matrix(py, mates::mutual(links).into_flattened(), 2)?, contigs))
+}
+
+#[pyfunction]
+fn recruit_mates<'py>(
+    py: Python<'py>,
+    labels: PyReadonlyArray1<i32>,
+    pairs: PyReadonlyArray2<u32>,
+) -> PyResult<Bound<'py, PyArray1<i32>>> {
+    let mut labels = labels.as_slice()?.to_vec();
+    mates::recruit(&mut labels, pairs.as_slice()?.as_chunks().0);
+    Ok(labels.into_pyarray(py))
+}
+
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(read_mutual_mates, module)?)?;
+    module.add_function(wrap_pyfunction!(recruit_mates, module)?)?;
     module.add_function(wrap_pyfunction!(pair_distances, module)?)?;
     module.add_function(wrap_pyfunction!(cluster_medoids, module)?)?;
     module.add_function(wrap_pyfunction!(fragment_histograms, module)?)

@@ -33,7 +33,7 @@ pub fn stated(header: &[u8]) -> Stated {
     for word in words {
         let Some(at) = word.iter().rposition(|byte| matches!(byte, b'=' | b':')) else { continue };
         let (key, value) = (word[..at].strip_prefix(b"[").unwrap_or(&word[..at]), &word[at + 1..]);
-        if is_any(key, &["coverage", "cov", "depth", "dp:f", "rd:i"]) {
+        if is_any(key, &["coverage", "cov", "depth", "dp:f", "dp:i", "rd:i"]) {
             stated.depth = stated.depth.or(depth_in(value));
         } else if is_any(key, &["circular", "suggestCircular", "topology", "XO:i"]) {
             stated.topology = topology(value).or(stated.topology);

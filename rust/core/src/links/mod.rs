@@ -2,6 +2,7 @@
 
 pub mod crossings;
 mod follow;
+pub mod graph;
 pub mod overlaps;
 
 use rayon::prelude::*;

@@ -2,6 +2,7 @@
 
 pub mod distance;
 mod grow;
+pub mod mates;
 mod recruit;
 mod search;
 mod sketch;

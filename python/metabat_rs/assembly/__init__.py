@@ -59,6 +59,10 @@ class Assembly:
     """Between the ends of all contigs, however short."""
     graph: Source | None = None
     """The GFA file whose segments the contigs are, if they were given so."""
+    homology_seeds: NDArray[np.uint32] | None = None
+    """Taken with the markers: hashes by which homologous stretches are found, for the contigs in `rows`."""
+    homology_ends: Counts | None = None
+    """Where each of those contigs' seeds end."""
     warnings: tuple[str, ...] = ()
     """Those that were logged while it was read."""
 

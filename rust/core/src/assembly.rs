@@ -6,6 +6,7 @@ use crate::composition::codon_words::CodonWords;
 use crate::composition::reading_frames::FrameFinder;
 use crate::composition::tetramers;
 use crate::io::MAX_CONTIGS;
+use crate::homology::Seeds;
 use crate::io::chunks::{Chunk, Chunks};
 use crate::io::fasta::{self, Record};
 use crate::io::headers::{self, Topology};
@@ -14,7 +15,7 @@ use crate::links::Link;
 use crate::links::overlaps::{self, Tip};
 use crate::markers::{Hit, Scanner};
 use crate::memory::fallibly;
-use crate::{Control, Result, duplicates, names};
+use crate::{Control, Result, duplicates, names, simd};
 
 const LARGE_CHUNK_BYTES: usize = 16 << 20;
 
@@ -25,6 +26,7 @@ pub struct Wanted {
     pub min_length: usize,
     pub tnf: bool,
     pub codon_words: bool,
+    /// Marker genes and the seeds of homology: what the quality of a bin is judged by.
     pub markers: bool,
     /// Among all contigs, however short.
     pub overlaps: bool,
@@ -59,6 +61,8 @@ pub struct Assembly {
     pub codon_words: CodonWords,
     /// Each hit with its contig's number, in the contigs' order.
     pub hits: Vec<(u32, Hit)>,
+    /// For the contigs of at least `min_length`.
+    pub homology: Seeds,
 }
 
 #[derive(Default)]
@@ -144,14 +148,28 @@ impl Worker {
         if wanted.tnf {
             part.tnf.extend(tetramers::frequencies(&self.codes));
         }
-        if wanted.codon_words {
-            let gc = part.gc[row] as f32 / part.known[row].max(1) as f32;
-            part.codon_words.add(&self.codes, gc, &mut self.frames);
+        if wanted.codon_words || wanted.markers {
+            self.describe_codons(part.gc[row] as f32 / part.known[row].max(1) as f32, wanted, part);
         }
         if wanted.markers {
             self.scanner.scan(&self.codes, &mut self.hits);
             part.hits.extend(self.hits.drain(..).map(|hit| (row as u32, hit)));
         }
+    }
+
+    fn describe_codons(&mut self, gc: f32, wanted: Wanted, part: &mut Assembly) {
+        simd::dispatch(
+            #[inline(always)]
+            || {
+                let windows = self.frames.windows(&self.codes, gc);
+                if wanted.codon_words {
+                    part.codon_words.add(windows);
+                }
+                if wanted.markers {
+                    part.homology.add(windows);
+                }
+            },
+        );
     }
 }
 
@@ -169,6 +187,7 @@ impl Assembly {
         self.names.try_reserve(part.names.len())?;
         self.codon_words.frequencies.try_reserve(part.codon_words.frequencies.len())?;
         self.hits.try_reserve(part.hits.len())?;
+        self.homology.seeds.try_reserve(part.homology.seeds.len())?;
         self.tnf.try_reserve(part.tnf.len())
     }
 
@@ -186,6 +205,7 @@ impl Assembly {
         self.flipped.extend(part.flipped);
         self.tips.extend(part.tips);
         self.tnf.extend(part.tnf);
+        self.homology.append(part.homology);
         self.codon_words.append(part.codon_words);
     }
 }

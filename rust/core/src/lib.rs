@@ -10,6 +10,7 @@ pub mod coverage;
 pub mod duplicates;
 pub mod error;
 pub mod evaluate;
+pub mod homology;
 pub mod io;
 pub mod links;
 pub mod markers;

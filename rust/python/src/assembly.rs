@@ -57,6 +57,8 @@ fn read_assembly(
     }
     if markers {
         fields.set_item("marker_hits", hits_to_python(py, &found.hits)?)?;
+        fields.set_item("homology_seeds", found.homology.seeds.into_pyarray(py))?;
+        fields.set_item("homology_ends", found.homology.ends.into_pyarray(py))?;
     }
     Ok(fields)
 }

@@ -3,9 +3,8 @@
 //! Plain tetramers blur six frames together. These keep a genome's choice among synonymous codons
 //! apart from the proteins that a contig happens to encode, so they say more about a short contig.
 
-use super::reading_frames::{BLOCK_CODONS, FrameFinder};
+use super::reading_frames::BLOCK_CODONS;
 use crate::random::scramble;
-use crate::simd;
 
 pub const WORDS: usize = 512;
 /// A stored frequency is a word's count per codon times this.
@@ -57,16 +56,9 @@ impl CodonWords {
         self.contrasts.drain(..).flat_map(|contrast| *contrast.difference).collect()
     }
 
-    /// Adds a contig whose share of G and C is `gc`.
-    pub fn add(&mut self, codes: &[u8], gc: f32, finder: &mut FrameFinder) {
-        simd::dispatch(
-            #[inline(always)]
-            || self.add_windows(finder.windows(codes, gc)),
-        );
-    }
-
+    /// Adds a contig, given as the windows of its reading frames.
     #[inline(always)]
-    fn add_windows(&mut self, windows: &[u64]) {
+    pub fn add(&mut self, windows: &[u64]) {
         let pairs = windows.len().div_ceil(2 * PIECE_BLOCKS);
         let piece =
             |i: usize| &windows[i * windows.len() / (2 * pairs)..(i + 1) * windows.len() / (2 * pairs)];

@@ -1,0 +1,79 @@
+//! Seeds that survive synonymous change: the first two bases of a run of codons.
+
+use crate::composition::reading_frames::BLOCK_CODONS;
+
+/// A hash of the codons' first two bases, above [`WOBBLE_BITS`] of a hash of their third bases.
+/// A contig's seeds are stored in order, so a seed's rank gives its place.
+pub type Seed = u32;
+
+pub const WOBBLE_BITS: u32 = 4;
+const SEED_CODONS: usize = 9;
+/// One codon in so many starts a seed.
+const SPARSITY: u64 = 8;
+pub const BASES_PER_SEED: f32 = 3.0 * SPARSITY as f32;
+
+const BLOCK_BITS: usize = 6 * BLOCK_CODONS;
+const CODONS: u64 = (1 << (6 * SEED_CODONS)) - 1;
+/// The low four bits of every six.
+const FIRST_TWO_BASES: u64 = CODONS / 63 * 15;
+const MULTIPLIER: u64 = 0x9e37_79b9_7f4a_7c15;
+
+#[inline(always)]
+fn add_seeds(windows: &[u64], seeds: &mut Vec<Seed>) {
+    const BATCH: usize = 64;
+    let mut runs = [0; 2 * BLOCK_CODONS * BATCH];
+    for first in (0..windows.len()).step_by(BATCH) {
+        let mut count = 0;
+        for pair in windows[first..windows.len().min(first + BATCH + 1)].windows(2) {
+            // Neighbouring windows of one gene share two bases. On the reverse strand, genes run backwards.
+            for (before, after) in [(pair[0], pair[1]), (pair[1], pair[0])] {
+                if (before >> BLOCK_BITS ^ after) & 15 != 0 {
+                    continue;
+                }
+                let (head, tail) = (before >> 2 & ((1 << BLOCK_BITS) - 1), after >> 2);
+                for codon in 0..BLOCK_CODONS {
+                    let run = head >> (6 * codon) | tail << (BLOCK_BITS - 6 * codon);
+                    runs[count % runs.len()] = run;
+                    count += usize::from(hash(run & FIRST_TWO_BASES) < u64::MAX / SPARSITY);
+                }
+            }
+        }
+        seeds.extend(runs[..count].iter().map(|&run| {
+            let key = (hash(run & FIRST_TWO_BASES).wrapping_mul(SPARSITY) >> (32 + WOBBLE_BITS)) as u32;
+            key << WOBBLE_BITS | (hash(run & CODONS) >> (64 - WOBBLE_BITS)) as u32
+        }));
+    }
+}
+
+/// Never zero for zero, so that poly-A is no likelier a seed than any other run.
+#[inline(always)]
+fn hash(bits: u64) -> u64 {
+    (!bits).wrapping_mul(MULTIPLIER)
+}
+
+/// The seeds of many contigs, one contig after the other.
+#[derive(Debug, Default)]
+pub struct Seeds {
+    pub seeds: Vec<Seed>,
+    /// Where each contig's seeds end.
+    pub ends: Vec<i64>,
+}
+
+impl Seeds {
+    /// Adds a contig, given as the windows of its reading frames.
+    #[inline(always)]
+    pub fn add(&mut self, windows: &[u64]) {
+        add_seeds(windows, &mut self.seeds);
+        self.ends.push(self.seeds.len() as i64);
+    }
+
+    pub fn append(&mut self, other: Seeds) {
+        self.ends.extend(other.ends.iter().map(|end| end + self.seeds.len() as i64));
+        self.seeds.extend(other.seeds);
+    }
+}
+
+/// Each contig's part of [`Seeds::seeds`].
+pub fn by_contig<'a>(seeds: &'a [Seed], ends: &[i64]) -> Vec<&'a [Seed]> {
+    [0].iter().chain(ends).zip(ends).map(|(&start, &end)| &seeds[start as usize..end as usize]).collect()
+}

@@ -242,7 +242,7 @@ def test_a_new_table_removes_old_links_but_no_file_of_the_users(saved):
     assert not links.exists()
     links.write_text("mine")
     plain.write(table)
-    assert links_of(table) == {}
+    assert "does not start as a file of links" in metabat_rs.read_coverage(table).warnings[0]
     with pytest.raises(OutputError, match="not a file of links"):
         coverage.write(table)
     assert links.read_text() == "mine"

@@ -65,8 +65,11 @@ def read_links_beside(table: StrPath, threads: int | None) -> Links | None:
     if os.fspath(table) == "-" or not os.path.isfile(table):  # noqa: PTH113
         return None
     places = (links_path(place) for place in (table, os.path.realpath(table)))
-    path = next(filter(is_links_file, places), None)
+    path = next(filter(os.path.isfile, places), None)
     if path is None:
+        return None
+    if not is_links_file(path):
+        log.warning("%s: is not used, since it does not start as a file of links does", path)
         return None
     with Job(threads) as job:
         digest, names, arrays = _core.read_links(job, Source.of(path))

@@ -31,7 +31,10 @@ pub fn tips(codes: &[u8]) -> [Tip; 2] {
     inwards[1][..length].copy_from_slice(&codes[codes.len() - length..]);
     inwards[1][..length].reverse();
     inwards.map(|bases| {
-        let pack = |four: &[u8; 4]| four.iter().rev().fold(0, |byte, base| byte << 2 | base & 3);
+        // The product gathers the low two bits of four bytes in its top byte.
+        let pack = |four: &[u8; 4]| {
+            ((u32::from_le_bytes(*four) & 0x0303_0303).wrapping_mul(0x0104_1040) >> 24) as u8
+        };
         Tip {
             packed: std::array::from_fn(|at| pack(&bases.as_chunks().0[at])),
             length: memchr::memchr2(UNKNOWN, UNKNOWN ^ 3, &bases).unwrap_or(length) as u8,
@@ -61,14 +64,17 @@ pub fn find(tips: &[Tip], control: &Control) -> Result<Vec<Link>> {
     let index = Index::new(tips);
     let search = |ends: &[(u64, End)]| {
         let mut found = Vec::new();
-        ends.iter().for_each(|&(_, end)| index.search(end, tips, &mut found));
+        for (at, &entry) in ends.iter().enumerate() {
+            simd::prefetch(tips, ends.get(at + 2).map_or(0, |later| later.1 as usize));
+            index.search(entry, tips, &mut found);
+        }
         control.check().map(|()| found)
     };
     let found = index.ends.par_chunks(1 << 12).map(search).collect::<Result<Vec<_>>>()?;
     Ok(super::add_up(found.concat()))
 }
 
-/// The ends, sorted by key, behind a filter that stays in the cache and refuses nearly every other key.
+/// The ends, sorted by key, behind a small filter that refuses nearly every other key.
 struct Index {
     ends: Vec<(u64, End)>,
     filter: Vec<u64>,
@@ -81,7 +87,7 @@ impl Index {
         ends.par_sort_unstable();
         let groups = ends.chunk_by(|a, b| a.0 == b.0).filter(|group| group.len() <= MAX_SHARING);
         let ends: Vec<_> = groups.flatten().copied().collect();
-        let mut filter = vec![0; 1 + ends.len() * FILTER_BITS_PER_TIP / 64];
+        let mut filter = simd::pages::table(1 + ends.len() * FILTER_BITS_PER_TIP / 64, || 0);
         for &(key, _) in &ends {
             let (word, bits) = place(key, filter.len());
             filter[word] |= bits;
@@ -89,25 +95,27 @@ impl Index {
         Self { ends, filter }
     }
 
-    fn search(&self, end: End, tips: &[Tip], found: &mut Vec<Link>) {
+    /// An overlap shows from both its ends, so only the ends that sort after this one are looked for.
+    fn search(&self, (own_key, end): (u64, End), tips: &[Tip], found: &mut Vec<Link>) {
         let tip = &tips[end as usize];
-        // At each place, the key of an end that overlaps this one by one base more than that.
-        let (mut keys, mut key) = ([0; MAX_OVERLAP], 0);
-        for (at, slot) in keys[..tip.length.into()].iter_mut().enumerate() {
+        // The key of an end that would overlap this one, and by how many bases.
+        let (mut wanted, mut count) = ([0; MAX_OVERLAP + 1], 0u8);
+        let mut key = (0..MIN_OVERLAP - 1).fold(0, |key, at| key << 2 | u64::from(3 - tip.base(at)));
+        for at in MIN_OVERLAP - 1..tip.length.into() {
             key = (key << 2 | u64::from(3 - tip.base(at))) & KEY_MASK;
-            simd::prefetch(&self.filter, place(key, self.filter.len()).0);
-            *slot = key;
+            wanted[usize::from(count)] = key << 8 | (at as u64 + 1);
+            count += u8::from(key >= own_key);
         }
-        for bases in MIN_OVERLAP..=tip.length.into() {
-            let key = keys[bases - 1];
+        for packed in &wanted[..count.into()] {
+            let (key, bases) = (packed >> 8, *packed as u8);
             let (word, bits) = place(key, self.filter.len());
             if self.filter[word] & bits != bits {
                 continue;
             }
-            let later = &self.ends[self.ends.partition_point(|&entry| entry <= (key, end))..];
-            for &(_, other) in later.iter().take_while(|entry| entry.0 == key) {
-                if tip.overlaps(&tips[other as usize], bases) {
-                    found.push(Link { overlap: bases as u8, ..Link::new([end, other], Kind::Overlap, 1) });
+            let first = self.ends.partition_point(|&entry| entry < (key, 0).max((own_key, end + 1)));
+            for &(_, other) in self.ends[first..].iter().take_while(|entry| entry.0 == key) {
+                if tip.overlaps(&tips[other as usize], bases.into()) {
+                    found.push(Link { overlap: bases, ..Link::new([end, other], Kind::Overlap, 1) });
                 }
             }
         }

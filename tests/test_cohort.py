@@ -3,10 +3,12 @@
 import csv
 import gzip
 import json
+import os
 import shutil
 import socket
 import sys
 import threading
+from pathlib import Path
 
 import pytest
 
@@ -164,6 +166,35 @@ def test_a_sample_that_kept_few_reads_is_not_ok(cli, folder):
     path.write_text(json.dumps(record))
     assert "poor: only 1 of 1,000 reads were kept" in cli(*command).stderr
     assert table(folder / "out/assemblies.tsv")[0]["status"] == "few_reads"
+
+
+def test_another_marker_model_bins_again_from_the_same_depths(cli, folder):
+    command = ["cohort", sheet(folder, HEADER + "x\tc.fa\ts1.fq.gz\n"), "-o", "out"]
+    cli(*command, cwd=folder)
+    shutil.copy(Path(__file__).parents[1] / "rust/core/src/markers/model.bin", folder / "model.bin")
+    done = cli(*command, cwd=folder, env={**os.environ, "METABAT_RS_MARKERS": "model.bin"})
+    assert "0 depths in 0 jobs, and 1 binnings" in done.stderr
+    record = json.loads((folder / "out/assemblies/x/run.json").read_text())
+    assert record["inputs"]["markers"]["path"] == str(folder / "model.bin")
+
+
+def test_the_table_of_bins_joins_assemblies_with_and_without_newer_columns(cli, folder):
+    command = [
+        "cohort",
+        sheet(folder, HEADER + "x\tc.fa\ts1.fq.gz\tg\ny\ta.fa\ts2.fq.gz\th\n"),
+        "-o",
+        folder / "out",
+    ]
+    cli(*command)
+    older = folder / "out/assemblies/y/bins.tsv"
+    older.write_text(
+        "".join("\t".join(line.split("\t")[:3]) + "\n" for line in older.read_text().splitlines())
+    )
+    cli(*command)
+    assert {(row["assembly"], row["circular"]) for row in table(folder / "out/bins.tsv")} == {
+        ("x", "0"),
+        ("y", ""),
+    }
 
 
 @pytest.mark.parametrize(("memory_gb", "passes"), [(8, 1), (0.504, 2)])

@@ -125,6 +125,7 @@ def test_well_known_mistakes_are_named(refusal, tmp_path):
         (paf, "run minimap2 with -a"),
         (gzip.compress(paf), "run minimap2 with -a"),
         (b"r1\t+\ta\t5\tACGT\tIIII\t0\t\n", "run bowtie with -S"),
+        (b"r1\t0\ta\t5\t60\t" + b"9M1I" * 20_000 + b"\t*\t0\t0\t*\t*\n", "samtools view without -h"),
         (log + sam, "mapper's log"),
         (sam + log, "line 6: the mapper's log is mixed"),
         (sam + sam, "line 6: a second header; join"),

@@ -1,4 +1,5 @@
 import gzip
+import itertools
 import json
 import os
 
@@ -60,6 +61,7 @@ def test_a_checkm2_report_gets_its_extensions_back(results, tmp_path, text):
     [
         (REPORT.replace("S1_bin_002", "x"), "no row for S1_bin_002"),
         (REPORT.replace("200", "201"), "line 3: the report is of other bins"),
+        (REPORT.replace("200", "1,200"), "line 3: the report is of other bins: S1_bin_001 has 1,200"),
         (REPORT.replace("96.4", "nan"), "line 3: the completeness 'nan'"),
         (REPORT.replace("other", "S1_bin_001"), "line 4: S1_bin_001 is listed twice"),
         ("", "expected the columns"),
@@ -109,7 +111,7 @@ def test_every_kind_of_report_gives_the_same_figures(results, tmp_path, content)
     assert (tmp_path / "next/drep_genome_info.csv").read_text() == INFO + rows
 
 
-@pytest.mark.parametrize(("edit", "has_digests"), [("cut", True), ("cut", False), ("masked", True)])
+@pytest.mark.parametrize(("edit", "has_digests"), list(itertools.product(["cut", "masked"], [True, False])))
 def test_an_edited_bin_is_judged_again(tmp_path, edit, has_digests):
     genome = metabat_rs.invent_genome(300_000)
     binning_of({"a": genome}, [0]).write(tmp_path / "S1")

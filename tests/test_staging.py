@@ -126,3 +126,18 @@ def test_a_bad_destination_fails_before_the_work(tmp_path, name, cause):
     ):
         pytest.fail("the work began")
     assert listing(tmp_path) == {"input": "old"}
+
+
+@pytest.mark.parametrize("step", ["mkdir", "unlink"])
+def test_an_interrupt_while_the_drafts_folder_is_made_or_removed_leaves_nothing(tmp_path, monkeypatch, step):
+    real = getattr(os, step)
+
+    def interrupted(*arguments, **options):
+        monkeypatch.undo()
+        real(*arguments, **options)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(os, step, interrupted)
+    with pytest.raises(KeyboardInterrupt), staged_file(tmp_path / "a.tsv"):
+        raise ValueError
+    assert listing(tmp_path) == {}

@@ -24,6 +24,7 @@ from metabat_rs.results.folder import RECORD
 
 log = logging.getLogger(__name__)
 
+MARKERS_VARIABLE = "METABAT_RS_MARKERS"
 OVERHEAD_MB = 500
 """The interpreter, and the Snakemake processes that start it on a node."""
 _BASES_PER_CONTIG = 500
@@ -73,10 +74,11 @@ class Plan:
                 return [assembly_keys[target.name], read_keys[member.name]]
             return [assembly_keys[target.name], _digest(rules, _stamp(member.alignments[target.contigs]))]
 
+        model = [_stamp(path)] if (path := marker_model()) else []
         binnings, stored = {}, {}
         for target in group.targets:
             samples = [[member.name, *keys(target, member)] for member in group.members]
-            self.digests[target.name] = _digest(samples, self.settings.options)
+            self.digests[target.name] = _digest(samples, self.settings.options, *model)
             if not self.is_binned(target.name):
                 binnings[target.name] = self.pending[f"bin.{target.name}"] = self._bin_task(target, samples)
                 stored[target.name] = _listing(self.work / depth_file(assembly_keys[target.name], "").parent)
@@ -154,6 +156,11 @@ class Plan:
             "mem_mb": OVERHEAD_MB + int(memory / 1e6),
             "minutes": _LEAST_MINUTES + int(minutes),
         }
+
+
+def marker_model() -> Path | None:
+    """The file that takes the place of the built-in model, by a path that holds in any folder."""
+    return Path(path).absolute() if (path := os.environ.get(MARKERS_VARIABLE)) else None
 
 
 def _stamp(path: Path) -> list[object]:

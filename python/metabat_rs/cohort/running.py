@@ -1,6 +1,5 @@
 """A cohort from its sheet to its tables."""
 
-import csv
 import logging
 import os
 import re
@@ -18,7 +17,7 @@ import numpy as np
 
 from metabat_rs import presets
 from metabat_rs.cohort.machine import memory_mb, wait_for
-from metabat_rs.cohort.plan import Plan, Settings
+from metabat_rs.cohort.plan import MARKERS_VARIABLE, Plan, Settings, marker_model
 from metabat_rs.cohort.sheet import Group, read_sheet
 from metabat_rs.cohort.tasks import done_file, log_file, stored_warnings
 from metabat_rs.coverage import Sample
@@ -26,6 +25,7 @@ from metabat_rs.coverage.read_fates import kept_few_reads
 from metabat_rs.coverage.reads import require_placeable
 from metabat_rs.coverage.rules import DepthRules
 from metabat_rs.errors import MetabatError, OutputError, ParameterError
+from metabat_rs.files.rows import read_records
 from metabat_rs.files.sources import StrPath
 from metabat_rs.files.staging import Staging, locked
 from metabat_rs.files.table import write_tsv
@@ -185,6 +185,8 @@ def _run_snakemake(plan: Plan, arguments: list[str]) -> int:
         environment["PYTHONPATH"] = os.pathsep.join(
             map(os.path.abspath, os.environ["PYTHONPATH"].split(os.pathsep))
         )
+    if model := marker_model():
+        environment[MARKERS_VARIABLE] = str(model)
     with subprocess.Popen(command, cwd=plan.work, env=environment) as process:
         try:
             return process.wait()
@@ -207,7 +209,7 @@ def _conclude(plan: Plan, groups: list[Group], status: int) -> CohortResult:
         if status == 0:  # A dry run, say.
             return CohortResult(folders, unfinished, {}, 0)
         failures["snakemake"] = f"ended with status {status}; see its messages"
-    bins = {name: _rows(folder / "bins.tsv") for name, folder in folders.items()}
+    bins = {name: read_records(folder / "bins.tsv") for name, folder in folders.items()}
     outcomes = {target.name: _outcome(plan, target.name, bins.get(target.name)) for _, target in targets}
     carry(f"{name}: {warning}" for name, (_, warnings) in outcomes.items() for warning in warnings)
     overview = [
@@ -266,11 +268,7 @@ def _failure(work: Path, name: str) -> str | None:
     return errors[-1] if errors else f"was stopped, perhaps for time or memory; see {path}"
 
 
-def _rows(path: Path) -> list[dict[str, str]]:
-    with path.open(encoding="utf-8", newline="") as file:
-        return list(csv.DictReader(file, delimiter="\t"))
-
-
 def _write(rows: list[dict[str, str]], fallback: list[str], path: Path) -> None:
-    columns = rows[0] if rows else fallback
-    write_tsv({column: np.array([row[column] for row in rows], object) for column in columns}, path)
+    """Assemblies that an earlier version binned lack the newer columns."""
+    columns = dict.fromkeys(column for row in rows for column in row) or fallback
+    write_tsv({column: np.array([row.get(column, "") for row in rows], object) for column in columns}, path)

@@ -8,16 +8,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from unicodedata import normalize
 
-from metabat_rs import _core
 from metabat_rs.cohort.files import Problem, check_assembly, check_reads, match_alignments, require_file
 from metabat_rs.errors import InputError
 from metabat_rs.files.naming import file_stem, safe_name
+from metabat_rs.files.rows import read_rows
 from metabat_rs.files.sources import Source, StrPath
-from metabat_rs.jobs import Job
 
 log = logging.getLogger(__name__)
 
 # Headings are compared in lower case, by their letters and digits alone.
+_MOST_ROWS = 100_000
 _HEADINGS = {
     "sample": r"sample(name|id)?|name|id",
     "assembly": r"assembly|contigs",
@@ -91,8 +91,7 @@ def _column(heading: str) -> str | None:
 
 def _records(source: Source, problems: list[tuple[int, str]]) -> Iterable[tuple[int, dict[str, str]]]:
     """The rows below the header, which titles and remarks may precede."""
-    with Job(1) as job:
-        rows = iter(_core.read_rows(job, source))
+    rows = iter(read_rows(source, _MOST_ROWS))
     for line, headings in rows:  # noqa: B007
         columns = list(map(_column, headings))
         if {"sample", "assembly"} <= set(columns) and {"reads", "alignments"} & set(columns):

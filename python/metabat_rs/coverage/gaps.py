@@ -70,7 +70,7 @@ def _nears_zero(listing: _Listing, lengths: Counts) -> bool:
     is_known = (listing.rows >= 0) & (lengths > 0)
     bases = listing.table.mean.sum(axis=1)[listing.rows[is_known]] * lengths[is_known]
     # In a smaller unit than depth, every contig would seem to have so few.
-    return _FEWEST_ROWS <= np.count_nonzero(bases < _FEW_BASES) < len(bases) / 2
+    return _FEWEST_ROWS <= int((bases < _FEW_BASES).sum()) < len(bases) / 2
 
 
 def _is_filtered(is_listed: Flags, lengths: Counts) -> bool:

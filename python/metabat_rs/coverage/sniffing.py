@@ -17,7 +17,7 @@ from io import FileIO
 from pathlib import Path
 
 from metabat_rs.errors import InputError
-from metabat_rs.files.formats import SAM_START
+from metabat_rs.files.formats import SAM_RECORD, SAM_START
 from metabat_rs.files.sources import Source, StrPath, file_identity
 
 log = logging.getLogger(__name__)
@@ -46,6 +46,7 @@ _MISTAKES = {
     rb"\[(M::|bwa_)\w+|nohup: |This is strobealign|\d+ reads; of these:|java -ea ": (
         "starts with a mapper's log; map again without 2>&1, &> or nohup, which mix it with the alignments"
     ),
+    SAM_RECORD: "no contigs (@SQ lines) are listed: the header is missing, as after samtools view without -h",
     rb"(BAI|CSI)\x01": "is the index of an alignment file; give only the file itself",
     rb'\s*\{\s*"htsget"': "is an htsget ticket, which is not followed; download the alignments first",
 }
@@ -124,8 +125,6 @@ def is_alignment(source: Sniffed) -> bool:
 def _format(name: str, head: bytes) -> Format | None:
     if re.match(rb"CRAM[\x01-\x04]", head):
         return Format.CRAM
-    if SAM_START.match(head):
-        return Format.SAM
     start = head
     if head.startswith(_BGZF[:2]):
         try:
@@ -135,13 +134,13 @@ def _format(name: str, head: bytes) -> Format | None:
     # Blocks that give nothing are most likely a broken BAM file, and that reader says what is wrong.
     if head.startswith(_BGZF) and b"BAM\1".startswith(start[:4]):
         return Format.BAM
-    if SAM_START.match(start):
-        return Format.BGZF_SAM if head.startswith(_BGZF) else Format.GZIP_SAM
-    if start.startswith(b"BAM\1"):
-        return Format.UNBLOCKED_BAM
     for pattern, cause in _MISTAKES.items():
         if re.match(pattern, start):
             raise InputError(f"{name}: {cause}")
+    if SAM_START.match(start):
+        return Format.SAM if start is head else Format.BGZF_SAM if head.startswith(_BGZF) else Format.GZIP_SAM
+    if start.startswith(b"BAM\1"):
+        return Format.UNBLOCKED_BAM
     return None
 
 

@@ -203,10 +203,10 @@ def _refuse_categories(table: Columns, values: Doubles, is_open: Flags) -> None:
 
 def _refuse_nameless_statistics(table: Columns, causes: np.ndarray, is_open: Flags) -> None:
     """Where a tool's statistics have no headings, those that are not recognised need not be samples."""
-    lengths = np.count_nonzero(causes == _LENGTHS)
+    lengths = causes.tolist().count(_LENGTHS)
     is_of_tool = lengths > 1 or np.isin(causes, (_BREADTHS, _PRODUCTS)).any()
     left = [table.headings[column] for column in np.flatnonzero(is_open)]
-    measures = max(1, *(np.count_nonzero(causes == cause) for cause in (_LENGTHS, _PRODUCTS)))
+    measures = max(1, lengths, causes.tolist().count(_PRODUCTS))
     if is_of_tool and len(left) > measures and all(map(_is_nameless, table.headings)):
         raise InputError(
             f"{table.origin}: the table holds several statistics but no headings, so it is not sure which "

@@ -10,7 +10,9 @@ from metabat_rs.files.sources import Source, StrPath
 
 SequenceFormat: TypeAlias = Literal["FASTA", "FASTQ", "GFA", "SAM", "BAM", "CRAM"]
 
-SAM_START = re.compile(rb"@(HD|SQ|RG|PG|CO)\t|[^\t\n]+\t\d+\t[^\t\n]+\t\d+\t\d+\t(\*|(\d+[MIDNSHP=X])+)\t")
+# A long read's CIGAR goes on past the part of the file that is looked at.
+SAM_RECORD = rb"[^@\t\n][^\t\n]*\t\d+\t[^\t\n]+\t\d+\t\d+\t(\*\t|(\d+[MIDNSHP=X])+(\t|\d*\Z))"
+SAM_START = re.compile(rb"@(HD|SQ|RG|PG|CO)\t|" + SAM_RECORD)
 GFA_START = re.compile(
     rb"\s*(#.*\s+)*(H\s+\w\w:[A-Za-z]:|H\s*[\r\n]|S[\t ]+\S+[\t ]+([ACGTNacgtn]{2}|\*)|L(\s+\S+\s+[-+]){2}\s)"
 )

@@ -141,9 +141,11 @@ class Staging:
         if parent not in self._scratch:
             prefix = f".{first_file[:50]}."
             _sweep(parent, prefix)
-            scratch = Path(tempfile.mkdtemp(_SCRATCH_SUFFIX, prefix, parent))
+            # Its removal is booked before it exists, so that a signal cannot come between the two.
+            scratch = parent / f"{prefix}{os.urandom(4).hex()}{_SCRATCH_SUFFIX}"
+            self._cleanup.callback(_remove_scratch, scratch)
+            scratch.mkdir(0o700)
             _core.note_scratch(scratch)
-            self._cleanup.callback(shutil.rmtree, scratch, ignore_errors=True)
             with suppress(OSError):  # Some cluster file systems have no locks; there nothing is swept.
                 self._cleanup.enter_context(locked(scratch))
                 (scratch / "locked").touch()
@@ -252,6 +254,14 @@ def _pour(draft: Path, stream: Path | int) -> None:
         sys.stdout.flush()
     with draft.open("rb") as source, open(stream, "wb", closefd=isinstance(stream, Path)) as sink:
         shutil.copyfileobj(source, sink, 1 << 20)
+
+
+def _remove_scratch(folder: Path) -> None:
+    try:
+        shutil.rmtree(folder, ignore_errors=True)
+    except (KeyboardInterrupt, SystemExit):
+        shutil.rmtree(folder, ignore_errors=True)
+        raise
 
 
 def _sweep(parent: Path, prefix: str) -> None:

@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -11,6 +12,7 @@ import numpy as np
 from metabat_rs.assembly import read_assembly
 from metabat_rs.errors import InputError, OutputError
 from metabat_rs.files.naming import fasta_files, file_stem
+from metabat_rs.files.rows import read_records
 from metabat_rs.files.sources import StrPath, path_list
 from metabat_rs.files.staging import Staging
 from metabat_rs.quality.assessment import assess
@@ -20,6 +22,7 @@ from metabat_rs.results.scores import Score, read_scores
 log = logging.getLogger(__name__)
 
 _LINKS = "gtdbtk_genomes"
+_GC_ROUNDING = 0.0051
 
 
 @dataclass(frozen=True)
@@ -70,6 +73,8 @@ def _gather(folders: Sequence[Path]) -> dict[str, _Bin]:
         if any(letter in str(folder) for letter in "\t\r\n"):
             raise InputError(f"{str(folder)!r}: GTDB-Tk and dRep cannot take a tab or line break in a path")
         files = {file_stem(name): folder / name for name in record["files"] if name.startswith("bins/")}
+        digests = record.get("bin_digests")
+        listed = _listed_contigs(folder) if digests is None else {}
         for name, score in read_scores(folder / "bins.tsv", "bin", "size").items():
             if name not in files:
                 raise InputError(f"{folder}: {name} has no FASTA file; was it run with --labels-only?")
@@ -78,18 +83,32 @@ def _gather(folders: Sequence[Path]) -> dict[str, _Bin]:
             if name in bins:
                 both = f"{bins[name].path} and {files[name]}"
                 raise InputError(f"{both} have the same name; bin again with different --name values")
-            bins[name] = _as_it_is_now(files[name], score, record.get("bin_digests", {}).get(name))
+            bins[name] = _as_it_is_now(files[name], score, (digests or {}).get(name), listed.get(name))
         if files and (added := sorted(set(fasta_files(folder / "bins")) - set(files.values()))):
             log.warning("%d files that the run did not write are left out, such as %s", len(added), added[0])
     return bins
 
 
-def _as_it_is_now(path: Path, score: Score, digest: str | None) -> _Bin:
-    """Version 0.1 recorded no digests, so there only a change of size shows."""
+def _listed_contigs(folder: Path) -> dict[str, dict[str, float]]:
+    """The GC content of each bin's contigs. Version 0.1 recorded no digests, so these must show an edit."""
+    listed: dict[str, dict[str, float]] = {}
+    with suppress(InputError, KeyError, ValueError):
+        for row in read_records(folder / "contigs.tsv"):
+            if row["bin"]:
+                listed.setdefault(row["bin"], {})[row["contig"]] = float(row["gc"])
+        return listed
+    return {}
+
+
+def _as_it_is_now(path: Path, score: Score, digest: str | None, listed: dict[str, float] | None) -> _Bin:
     contigs = read_assembly(path)
     size = int(contigs.lengths.sum())
     [found] = contigs.bin_digests(np.zeros(len(contigs), np.int32), 1)
-    return _Bin(path, replace(score, size=size), size != score.size or digest not in (None, found))
+    is_edited = size != score.size or digest not in (None, found)
+    if listed:
+        listed_gc = [listed.get(name, np.nan) for name in contigs.names]
+        is_edited |= not np.allclose(100 * contigs.gc, listed_gc, rtol=0, atol=_GC_ROUNDING)
+    return _Bin(path, replace(score, size=size), is_edited)
 
 
 def _own_scores(bins: dict[str, _Bin]) -> dict[str, Score]:

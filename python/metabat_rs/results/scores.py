@@ -1,15 +1,15 @@
 """Reads bins' quality from `bins.tsv` and from CheckM2's reports."""
 
-import sys
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from metabat_rs import _core
 from metabat_rs.errors import InputError
 from metabat_rs.files.naming import file_stem
+from metabat_rs.files.rows import by_heading, read_rows
 from metabat_rs.files.sources import Source
-from metabat_rs.jobs import Job
 
+_THOUSANDS = re.compile(r"[,.'\s](?=\d{3}\b)")
 _MEASURES = ("completeness", "contamination")
 # CheckM2's --general, --specific and --allmodels put the model's name in the heading.
 _MODELS = ("", "_general", "_specific")
@@ -29,8 +29,7 @@ class Score:
 
 
 def read_scores(path: Path, name_column: str, size_column: str) -> dict[str, Score]:
-    with Job(1) as job:
-        rows = iter(_core.read_rows(job, Source.of(path), sys.maxsize))
+    rows = iter(read_rows(Source.of(path)))
     for _, headings in rows:
         header = [heading.lower() for heading in headings]
         if name_column in header and all(any(m + model in header for model in _MODELS) for m in _MEASURES):
@@ -39,13 +38,14 @@ def read_scores(path: Path, name_column: str, size_column: str) -> dict[str, Sco
         raise InputError(f"{path}: expected the columns {name_column}, completeness and contamination")
     scores: dict[str, Score] = {}
     for line, cells in rows:
-        row = dict.fromkeys(header, "") | dict(zip(header, cells, strict=False))
+        row = by_heading(header, cells)
         place, name = f"{path}: line {line}", file_stem(row[name_column])
         if not name or cells == headings or name.startswith("#"):
             continue
         if name in scores:
             raise InputError(f"{place}: {name} is listed twice")
-        size = int(row[size_column][:30]) if row.get(size_column, "").isdecimal() else None
+        digits = _THOUSANDS.sub("", row.get(size_column, ""))
+        size = int(digits[:30]) if digits.isdecimal() else None
         completeness, contamination = (_per_cent(row, measure, place) for measure in _MEASURES)
         scores[name] = Score(path, line, completeness, contamination, size)
     return scores

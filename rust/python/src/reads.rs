@@ -50,7 +50,6 @@ fn place_reads<'py>(
 
 /// Each row of delimited text that has any content, with its line's number.
 #[pyfunction]
-#[pyo3(signature = (job, source, limit = 100_000))]
 fn read_rows(py: Python, job: Job, source: PySource, limit: usize) -> PyResult<Vec<(u64, Vec<String>)>> {
     let mut found = Vec::new();
     job.run(py, |control| {

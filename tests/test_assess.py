@@ -3,6 +3,7 @@ import gzip
 import io
 import itertools
 import os
+import pickle
 import random
 
 import numpy as np
@@ -118,6 +119,24 @@ def test_grades_at_their_limits(completeness, contamination, domain, grade):
     assert len(quality) == 3
 
 
+@pytest.mark.parametrize(
+    ("completeness", "domain", "duplication", "grade"),
+    [
+        (95, "Bacteria", 3, "near_complete"),
+        (95, "Bacteria", 3.01, "medium"),
+        (95, "Archaea", 5, "medium"),
+        (95, "Bacteria", 5.01, "mixed"),
+        (20, "Bacteria", 5.01, "mixed"),
+        (0, "unknown", 50, "no_markers"),
+        (0, "Eukaryota", 50, "eukaryote"),
+    ],
+)
+def test_grades_at_the_limits_of_duplication(completeness, domain, duplication, grade):
+    quality = metabat_rs.Quality(*(np.array([value]) for value in (completeness, 0, domain, duplication)))
+    assert quality.grade.tolist() == pickle.loads(pickle.dumps(quality)).grade.tolist() == [grade]
+    assert len(quality) == 3
+
+
 def mutated(protein, share, seed):
     chance = random.Random(seed)
     return "".join(chance.choice(protein) if chance.random() < share else letter for letter in protein)
@@ -195,9 +214,10 @@ def test_a_row_for_each_file_in_order(cli, tmp_path, bacterium, archaeon):
         "n50",
         "gc",
         "grade",
+        "duplication",
     ]
-    assert small == ["z", "0.00", "0.00", "unknown", "110", "3", "30", "50.00", "no_markers"]
-    assert [row[-1] for row in rest] == ["near_complete", "mixed", "no_markers"]
+    assert small == ["z", "0.00", "0.00", "unknown", "110", "3", "30", "50.00", "no_markers", "0.00"]
+    assert [row[8] for row in rest] == ["near_complete", "mixed", "no_markers"]
     assert [row[:4] for row in rest] == [
         ["bin.9", "100.00", "0.00", "Archaea"],
         ["bin.10", "100.00", "100.00", "Bacteria"],

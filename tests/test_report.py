@@ -44,7 +44,7 @@ def test_choosing_a_bin_lights_up_its_contigs_and_markers(community, tmp_path):
     script = """
     const seen = { sections: sections(), figures: texts(".figure") };
     seen.before = markerPixels("map-depth").length;
-    const sortByGc = () => document.querySelectorAll("#bins-table th button")[7].click();
+    const sortByGc = () => document.querySelectorAll("#bins-table th button")[8].click();
     sortByGc();
     sortByGc();
     seen.byGc = texts("#bins-table td:first-child");

@@ -36,6 +36,8 @@ class BinSet:
     """`coverage` as the method took it, with the depths of a contig's copies gathered on the first."""
     links: Links | None = None
     """Those that the pooled method was given: between the contigs that it saw, through the others too."""
+    threads: int | None = None
+    """The call's budget, which also holds for the tables that are worked out later."""
 
     def __post_init__(self) -> None:
         require_bin_numbers(self.labels)
@@ -57,6 +59,7 @@ class BinSet:
             self.clusters,
             self.confidence,
             self.reasons,
+            self.threads,
         )
 
     @property

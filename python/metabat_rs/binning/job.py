@@ -96,6 +96,7 @@ def find_bins(
         composition=composition,
         merged_coverage=depths,
         links=followed,
+        threads=threads,
     )
 
 

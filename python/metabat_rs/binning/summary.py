@@ -94,7 +94,7 @@ def describe(binning: BinSet, terms: Terms = _OUR_TERMS) -> str:
     grades = [f"{found[grade]:,} {grade.replace('_', '-')}" for grade in GRADES if grade not in _UNJUDGED]
     grades += [f"{found[grade]:,} {words}" for grade, words in _UNJUDGED.items() if found[grade]]
     lines = [
-        f"{plural(found['bins'], 'bin')}: {', '.join(grades)} (estimated from marker genes)",
+        f"{plural(found['bins'], 'bin')}: {', '.join(grades)} (judged by marker genes and duplication)",
         f"Binned {format_bases(found['binned_bases'])} of {format_bases(found['bases'])}"
         f" ({found['binned_bases'] / found['bases']:.1%}),"
         f" in {found['binned_contigs']:,} of {plural(found['contigs'], 'contig')}",

@@ -35,6 +35,7 @@ class Tables:
     _clusters: Labels
     _confidence: Floats
     _reasons: Codes
+    _threads: int | None
 
     @cached_property
     def bins(self) -> Table:
@@ -57,6 +58,7 @@ class Tables:
             grade=quality.grade.astype(object),
             oversized=sizes > largest,
             circular=self._sum_by_bin(assembly.circular.astype(np.int64))[:-1],
+            duplication=quality.duplication,
         )
 
     @cached_property
@@ -162,7 +164,7 @@ class Tables:
 
     def _quality(self) -> Quality:
         if self._assembly.marker_hits is not None:
-            return estimate_quality(self._assembly, self._labels)
+            return estimate_quality(self._assembly, self._labels, threads=self._threads)
         unknown = np.full(len(self._bin_names), np.nan)
         return Quality(unknown, unknown, np.full(len(unknown), "unknown"))
 

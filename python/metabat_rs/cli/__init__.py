@@ -19,7 +19,7 @@ COMMANDS = {
     "bin": "sort an assembly's contigs into genomes",
     "depth": "make one depth table from alignments and other tables",
     "cohort": "bin many assemblies from a sample sheet, here or on a cluster",
-    "assess": "estimate the completeness and contamination of bins",
+    "assess": "grade bins by completeness, contamination and duplication",
     "export": "write the files that GTDB-Tk and dRep take",
     "evaluate": "score binnings against a known truth",
     "demo": "invent a small community, bin it, and show how that went",

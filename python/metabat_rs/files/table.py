@@ -15,7 +15,7 @@ from metabat_rs.jobs import Job
 
 _SHOWN_ROWS = 10
 _SHOWN_COLUMNS = 12
-_PER_CENT_COLUMNS = ("gc", "completeness", "contamination")
+_PER_CENT_COLUMNS = ("gc", "completeness", "contamination", "duplication")
 
 
 class Table(dict[str, NDArray[Any]]):

@@ -1,6 +1,6 @@
-"""Completeness and contamination, estimated from single-copy marker genes."""
+"""What a bin is worth, judged by its single-copy marker genes and by the stretches that it has twice."""
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -9,9 +9,13 @@ from metabat_rs import _core
 from metabat_rs.arrays import Counts, Doubles
 from metabat_rs.assembly import Assembly, AssemblyInput, read_assembly
 from metabat_rs.errors import ParameterError
+from metabat_rs.jobs import Job
 from metabat_rs.labels import require_bin_numbers
 
 GRADES = ("near_complete", "medium", "partial", "mixed", "no_markers", "eukaryote")
+MIXED_CONTAMINATION = 10
+MIXED_DUPLICATION = 5
+"""In per cent. Hardly any genome has so much of its own, and a tenth of a relative adds about this."""
 
 
 class MarkerFamily(NamedTuple):
@@ -41,26 +45,43 @@ class MarkerHit(NamedTuple):
     """Whether the gene runs off the contig."""
 
 
-class Quality(NamedTuple):
-    """One value for each bin; completeness and contamination are in per cent."""
-
+class _MarkerEstimates(NamedTuple):
     completeness: Doubles
     contamination: Doubles
     domain: NDArray[np.str_]
 
+
+class Quality(_MarkerEstimates):
+    """One value for each bin, with figures in per cent. It unpacks into the markers' three estimates."""
+
+    duplication: Doubles = np.array(np.nan)
+    """The bases in stretches that another contig of the bin has too; NaN if that was not measured."""
+
+    def __new__(
+        cls,
+        completeness: Doubles,
+        contamination: Doubles,
+        domain: NDArray[np.str_],
+        duplication: Doubles | None = None,
+    ) -> Self:
+        quality = super().__new__(cls, completeness, contamination, domain)
+        quality.duplication = np.full(np.shape(completeness), np.nan) if duplication is None else duplication
+        return quality
+
     @property
     def grade(self) -> NDArray[np.str_]:
-        """One of `GRADES` for each bin. It is no field, so the tuple still unpacks into three."""
+        """One of `GRADES` for each bin."""
         return grade_bins(self)
 
 
 def grade_bins(quality: Quality) -> NDArray[np.str_]:
     """The grading rule of every table and report. The first case that holds decides."""
+    is_impure = (quality.contamination > 5) | (quality.duplication > 3)
     cases = {
         "eukaryote": quality.domain == "Eukaryota",
         "no_markers": ~(quality.completeness > 0),
-        "mixed": quality.contamination > 10,
-        "near_complete": (quality.completeness >= 90) & (quality.contamination <= 5),
+        "mixed": (quality.contamination > MIXED_CONTAMINATION) | (quality.duplication > MIXED_DUPLICATION),
+        "near_complete": (quality.completeness >= 90) & ~is_impure,
         "medium": quality.completeness >= 50,
     }
     return np.select(list(cases.values()), list(cases), "partial")
@@ -84,14 +105,14 @@ def find_markers(contigs: AssemblyInput, *, threads: int | None = None) -> dict[
     return found
 
 
-def estimate_quality(assembly: Assembly, labels: ArrayLike) -> Quality:
+def estimate_quality(assembly: Assembly, labels: ArrayLike, *, threads: int | None = None) -> Quality:
     """Judge the bins 0, 1, ... that `labels` gives the contigs. A negative label is no bin."""
     bins = np.asarray(labels)
     if bins.shape != (len(assembly),) or (bins.size and bins.dtype.kind not in "iu"):
         raise ParameterError("labels must hold one whole number for each contig")
     require_bin_numbers(bins)
     bins = bins.astype(np.int64)
-    return quality_of_bins(assembly, bins, int(bins.max(initial=-1)) + 1)
+    return quality_of_bins(assembly, bins, int(bins.max(initial=-1)) + 1, threads)
 
 
 def _hits(assembly: Assembly) -> NDArray[Any]:
@@ -100,13 +121,22 @@ def _hits(assembly: Assembly) -> NDArray[Any]:
     return assembly.marker_hits
 
 
-def quality_of_bins(assembly: Assembly, labels: Counts, bins: int) -> Quality:
+def quality_of_bins(assembly: Assembly, labels: Counts, bins: int, threads: int | None) -> Quality:
     hits = hits_counted_once(assembly, _hits(assembly), labels)
     binned = labels >= 0
     sizes = np.bincount(labels[binned], assembly.lengths[binned], bins).astype(np.int64)
     rows = _core.marker_quality(hits, labels[hits["contig"]], sizes)
     completeness, contamination = np.array([row[:2] for row in rows]).reshape(bins, 2).T.round(2)
-    return Quality(completeness, contamination, np.array([row[2] for row in rows], np.str_))
+    domain = np.array([row[2] for row in rows], np.str_)
+    return Quality(completeness, contamination, domain, _duplication(assembly, labels, bins, threads))
+
+
+def _duplication(assembly: Assembly, labels: Counts, bins: int, threads: int | None) -> Doubles:
+    seeds, ends = assembly.homology_seeds, assembly.homology_ends
+    assert seeds is not None and ends is not None, "seeds are taken with the markers"
+    with Job(threads) as job:
+        shares = _core.duplicated_shares(job, seeds, ends, labels[assembly.rows], bins)
+    return np.round(100 * np.array(shares), 2)
 
 
 def hits_counted_once(assembly: Assembly, hits: NDArray[Any], labels: NDArray[Any]) -> NDArray[Any]:

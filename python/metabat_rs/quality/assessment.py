@@ -24,7 +24,7 @@ from metabat_rs.quality import quality_of_bins
 
 @dataclass(frozen=True)
 class Assessment:
-    """One row of `metabat-rs assess`. Completeness, contamination and GC are in per cent."""
+    """One row of `metabat-rs assess`. Completeness, contamination, GC and duplication are in per cent."""
 
     bin: str
     completeness: float
@@ -35,6 +35,7 @@ class Assessment:
     n50: int
     gc: float
     grade: str
+    duplication: float
 
 
 def assess(
@@ -84,10 +85,10 @@ def _names(files: list[str]) -> list[str]:
 def _assess_one(file: str, name: str, threads: int) -> Assessment:
     # Some binners leave empty files among their bins.
     if Path(file).is_file() and Path(file).stat().st_size == 0:
-        return Assessment(name, 0.0, 0.0, "unknown", 0, 0, 0, 0.0, "no_markers")
+        return Assessment(name, 0.0, 0.0, "unknown", 0, 0, 0, 0.0, "no_markers", 0.0)
     assembly = read_assembly(file, markers=True, threads=threads)
     labels = np.zeros(len(assembly), np.int32)
-    quality = quality_of_bins(assembly, labels.astype(np.int64), 1)
+    quality = quality_of_bins(assembly, labels.astype(np.int64), 1, threads)
     size = int(assembly.lengths.sum())
     return Assessment(
         bin=name,
@@ -99,6 +100,7 @@ def _assess_one(file: str, name: str, threads: int) -> Assessment:
         n50=int(n50_by_bin(labels, assembly.lengths, np.array([size]))[0]) if size else 0,
         gc=round(100 * int(assembly.gc_bases.sum()) / max(int(assembly.known_bases.sum()), 1), 2),
         grade=str(quality.grade[0]),
+        duplication=float(quality.duplication[0]),
     )
 
 

@@ -7,6 +7,7 @@ mod allocator;
 mod assembly;
 mod convert;
 mod evaluate;
+mod homology;
 mod job;
 mod links;
 mod markers;
@@ -22,6 +23,7 @@ fn _core(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     allocator::register(module)?;
     job::register(module)?;
+    homology::register(module)?;
     links::register(module)?;
     markers::register(module)?;
     medoid::register(module)?;

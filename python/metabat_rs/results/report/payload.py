@@ -14,7 +14,13 @@ from metabat_rs.binning import summary
 from metabat_rs.binning.bin_set import BinSet
 from metabat_rs.binning.tables import counted_share
 from metabat_rs.methods.assignment import Reason
-from metabat_rs.quality import GRADES, hits_counted_once, marker_families
+from metabat_rs.quality import (
+    GRADES,
+    MIXED_CONTAMINATION,
+    MIXED_DUPLICATION,
+    hits_counted_once,
+    marker_families,
+)
 
 MAX_BINS = 5_000
 MAX_POINTS = 100_000
@@ -45,6 +51,7 @@ def payload(binning: BinSet, warnings: Sequence[str] = ()) -> dict[str, Any]:
         "warnings": [warning[:MAX_WARNING_LETTERS] for warning in warnings[:MAX_WARNINGS]],
         "warningCount": len(warnings),
         "bases": bases,
+        "mixedOver": {"contamination": MIXED_CONTAMINATION, "duplication": MIXED_DUPLICATION},
         "bins": {key: _listed(values[:shown]) for key, values in bins.items() if key != "bin"},
         "samples": _samples(binning, shown),
         **_contigs_and_markers(binning, shown),

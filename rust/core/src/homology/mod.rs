@@ -4,9 +4,12 @@
 //! Seeds are taken as the FASTA streams by. [`homologs`] compares a set of contigs by them: it chains
 //! shared seeds into stretches, and weighs each against paralogues, mobile elements and overlapping ends.
 
+mod duplication;
+mod matches;
 mod orthology;
 mod seeds;
 mod stretches;
 
-pub use orthology::{Homologs, duplicated_share, homologs};
+pub use duplication::{duplicated_share, duplicated_shares};
+pub use orthology::{Homologs, homologs};
 pub use seeds::{Seed, Seeds, by_contig};

@@ -1,9 +1,10 @@
 //! Tells the stretches that two genomes share from the repeats within one genome.
 //!
-//! The weights are rounded from logistic regressions on pairs of related genomes, cut and assembled.
+//! The weights were chosen by trial on pairs of related genomes, cut and assembled.
+//! `benches/quality.py` measures the grades that they give.
 
 use super::seeds::{BASES_PER_SEED, Seed, WOBBLE_BITS};
-use super::stretches::{Stretch, stretches};
+use super::stretches::{Stretch, covered_share, stretches};
 
 /// The log odds of two genomes for the shortest stretch, in a set that does hold two relatives.
 const BASE_ODDS: f32 = 1.3;
@@ -21,6 +22,8 @@ const SPECIES_IDENTITY: f32 = 0.6;
 /// For each unit of the log number of further copies, beyond what long stretches have in this set.
 const COPIES_ODDS: f32 = -1.5;
 const LONG_STRETCH: f32 = 2000.0;
+/// Long stretches that cover less of a set than this may all be one genome's prophages.
+const RELATIVES_SHARE: f32 = 0.2;
 /// The odds from which a stretch counts as duplicated.
 const SURE_ODDS: f32 = 3.0;
 /// Stretches with this share of identical seeds never count: long-read contigs overlap by many kb.
@@ -38,23 +41,9 @@ pub struct Homologs {
 }
 
 pub fn homologs(contigs: &[&[Seed]]) -> Vec<Homologs> {
-    let stretches = stretches(contigs);
-    let copies = further_copies(&stretches);
-    // With three relatives in the set, every stretch has further copies.
-    let long = stretches.iter().zip(&copies).filter(|(stretch, _)| bases(stretch) >= LONG_STRETCH);
-    let mut usual: Vec<u32> = long.map(|(_, &copies)| copies).collect();
-    usual.sort_unstable();
-    let usual = usual.get(usual.len() / 2).map_or(0.0, |&copies| copies as f32);
     let mut found: Vec<Homologs> = Vec::new();
-    for (stretch, copies) in stretches.iter().zip(copies) {
-        let odds = BASE_ODDS
-            + LENGTH_ODDS * libm::logf(1.0 + bases(stretch) / GENE_PART)
-            + END_ODDS
-                * open_ends(stretch, stretch.contigs.map(|contig| contigs[contig as usize].len() as u32))
-            + IDENTITY_ODDS * ((identity(stretch) - SPECIES_IDENTITY) / (1.0 - SPECIES_IDENTITY)).max(0.0)
-            + COPIES_ODDS * libm::logf((1.0 + copies as f32) / (1.0 + usual)).max(0.0);
-        let duplicated =
-            if odds >= SURE_ODDS && identity(stretch) < SAME_IDENTITY { bases(stretch) } else { 0.0 };
+    for (stretch, odds) in weighed_stretches(contigs) {
+        let duplicated = if is_duplicated(&stretch, odds) { bases(&stretch) } else { 0.0 };
         match found.last_mut().filter(|pair| pair.contigs == stretch.contigs) {
             Some(pair) => (pair.odds, pair.duplicated) = (pair.odds.max(odds), pair.duplicated + duplicated),
             None if odds > 0.0 => found.push(Homologs { contigs: stretch.contigs, odds, duplicated }),
@@ -64,11 +53,37 @@ pub fn homologs(contigs: &[&[Seed]]) -> Vec<Homologs> {
     found
 }
 
-/// The share of the contigs' bases that lie in duplicated stretches, counting both copies.
-pub fn duplicated_share(contigs: &[&[Seed]]) -> f32 {
-    let duplicated: f32 = homologs(contigs).iter().map(|pair| 2.0 * pair.duplicated).sum();
-    let seeds: usize = contigs.iter().map(|seeds| seeds.len()).sum();
-    (duplicated / (BASES_PER_SEED * seeds.max(1) as f32)).clamp(0.0, 1.0)
+/// Each stretch with the log odds that its copies are from two genomes.
+pub fn weighed_stretches(contigs: &[&[Seed]]) -> Vec<(Stretch, f32)> {
+    let stretches = stretches(contigs);
+    let copies = further_copies(&stretches);
+    let usual = usual_copies(&stretches, &copies, contigs) as f32;
+    let weigh = |(stretch, copies): (Stretch, u32)| {
+        let seeds = stretch.contigs.map(|contig| contigs[contig as usize].len() as u32);
+        let odds = BASE_ODDS
+            + LENGTH_ODDS * libm::logf(1.0 + bases(&stretch) / GENE_PART)
+            + END_ODDS * open_ends(&stretch, seeds)
+            + IDENTITY_ODDS * ((identity(&stretch) - SPECIES_IDENTITY) / (1.0 - SPECIES_IDENTITY)).max(0.0)
+            + COPIES_ODDS * libm::logf((1.0 + copies as f32) / (1.0 + usual)).max(0.0);
+        (stretch, odds)
+    };
+    stretches.into_iter().zip(copies).map(weigh).collect()
+}
+
+/// Whether one genome would hardly have the stretch twice.
+pub fn is_duplicated(stretch: &Stretch, odds: f32) -> bool {
+    odds >= SURE_ODDS && identity(stretch) < SAME_IDENTITY
+}
+
+/// With three relatives in the set, every stretch has further copies.
+fn usual_copies(stretches: &[Stretch], copies: &[u32], contigs: &[&[Seed]]) -> u32 {
+    let long = stretches.iter().zip(copies).filter(|(stretch, _)| bases(stretch) >= LONG_STRETCH);
+    if covered_share(long.clone().map(|(stretch, _)| stretch), contigs) < RELATIVES_SHARE {
+        return 0;
+    }
+    let mut copies: Vec<u32> = long.map(|(_, &copies)| copies).collect();
+    copies.sort_unstable();
+    copies[copies.len() / 2]
 }
 
 fn bases(stretch: &Stretch) -> f32 {
@@ -94,8 +109,7 @@ fn open_ends(stretch: &Stretch, seeds: [u32; 2]) -> f32 {
 /// For each stretch, how many others cover over half of it, on either of its contigs.
 fn further_copies(stretches: &[Stretch]) -> Vec<u32> {
     let sides = |(index, stretch): (usize, &Stretch)| {
-        let Stretch { contigs, first, last, .. } = *stretch;
-        [0, 1].map(|side| (contigs[side], first[side].min(last[side]), first[side].max(last[side]), index))
+        stretch.spans().map(|(contig, start, end)| (contig, start, end, index))
     };
     let mut spans: Vec<_> = stretches.iter().enumerate().flat_map(sides).collect();
     spans.sort_unstable();

@@ -21,22 +21,27 @@ const MULTIPLIER: u64 = 0x9e37_79b9_7f4a_7c15;
 #[inline(always)]
 fn add_seeds(windows: &[u64], seeds: &mut Vec<Seed>) {
     const BATCH: usize = 64;
-    let mut runs = [0; 2 * BLOCK_CODONS * BATCH];
+    let (mut pairs, mut runs) = ([(0, 0); 2 * BATCH], [0; 2 * BLOCK_CODONS * BATCH]);
+    // Each stage keeps an item by counting it, since a branch would often be mispredicted.
     for first in (0..windows.len()).step_by(BATCH) {
-        let mut count = 0;
+        let (mut in_frame, mut count) = (0, 0);
         for pair in windows[first..windows.len().min(first + BATCH + 1)].windows(2) {
             // Neighbouring windows of one gene share two bases. On the reverse strand, genes run backwards.
             for (before, after) in [(pair[0], pair[1]), (pair[1], pair[0])] {
-                if (before >> BLOCK_BITS ^ after) & 15 != 0 {
-                    continue;
-                }
-                let (head, tail) = (before >> 2 & ((1 << BLOCK_BITS) - 1), after >> 2);
-                for codon in 0..BLOCK_CODONS {
-                    let run = head >> (6 * codon) | tail << (BLOCK_BITS - 6 * codon);
-                    runs[count % runs.len()] = run;
-                    count += usize::from(hash(run & FIRST_TWO_BASES) < u64::MAX / SPARSITY);
-                }
+                pairs[in_frame % pairs.len()] = (before, after);
+                in_frame += usize::from((before >> BLOCK_BITS ^ after) & 15 == 0);
             }
+        }
+        for &(before, after) in &pairs[..in_frame] {
+            let (head, tail) = (before >> 2 & ((1 << BLOCK_BITS) - 1), after >> 2);
+            let room = runs[count..].first_chunk_mut::<BLOCK_CODONS>().expect("room for every run");
+            let mut kept = 0;
+            for codon in 0..BLOCK_CODONS {
+                let run = head >> (6 * codon) | tail << (BLOCK_BITS - 6 * codon);
+                room[kept] = run;
+                kept += usize::from(hash(run & FIRST_TWO_BASES) < u64::MAX / SPARSITY);
+            }
+            count += kept;
         }
         seeds.extend(runs[..count].iter().map(|&run| {
             let key = (hash(run & FIRST_TWO_BASES).wrapping_mul(SPARSITY) >> (32 + WOBBLE_BITS)) as u32;

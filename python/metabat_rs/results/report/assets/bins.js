@@ -8,6 +8,7 @@ const COLUMNS = [
   { title: "Grade", text: true, key: (bin) => GRADE_ORDER.indexOf(bin.grade), cell: (bin) => gradeLabel(bin.grade) },
   { title: "Completeness", key: (bin) => bin.completeness, cell: (bin) => estimate(bin, meter(bin.completeness, GRADES[bin.grade].colour)) },
   { title: "Contamination", key: (bin) => bin.contamination, cell: (bin) => estimate(bin, percent(bin.contamination)) },
+  { title: "Duplication", key: (bin) => bin.duplication, cell: (bin) => percent(bin.duplication) },
   { title: "Size", key: (bin) => bin.size, cell: sizeCell },
   { title: "Contigs", key: (bin) => bin.contigs, cell: (bin) => whole(bin.contigs) },
   { title: "N50", key: (bin) => bin.n50, cell: (bin) => basePairs(bin.n50) },
@@ -69,7 +70,7 @@ function showBins() {
   scroller.onscroll = () => scroller.scrollTop + 2 * scroller.clientHeight > scroller.scrollHeight && extendTo(body.rows.length + ROWS_AT_ONCE);
   addEventListener("beforeprint", () => extendTo(bins.length));
   const cut = bins.length < run.counts.bins ? ` This page has the largest ${whole(bins.length)} bins; bins.tsv has all.` : "";
-  $("bins-note").textContent = `Click a heading to sort, and a row to find that bin on the map.${cut}`;
+  $("bins-note").textContent = `Click a heading to sort, and a row to find that bin on the map. Duplication is the share of a bin in long stretches that it has twice, which related genomes cause.${cut}`;
   on("choose", revealChosen);
   refill();
 }
@@ -83,8 +84,17 @@ function showChosen() {
   const facts = [gradeLabel(bin.grade), `${basePairs(bin.size)} in ${plural(bin.contigs, "contig")}`];
   if (bin.oversized) facts.push(`⚠ ${OVERSIZED}`);
   if (bin.completeness) facts.push(`${percent(bin.completeness)} complete`, `${percent(bin.contamination)} contaminated`);
+  if (bin.duplication !== null) facts.push(`${percent(bin.duplication)} duplicated`);
   const line = element("div", { className: "facts" }, element("h3", {}, bin.name), ...facts.map((fact) => element("span", {}, fact)), stepButtons());
-  $("chosen").replaceChildren(line, ...(markers && bin.grade !== "eukaryote" ? markerStrip(bin) : []));
+  $("chosen").replaceChildren(line, ...whyMixed(bin), ...(markers && bin.grade !== "eukaryote" ? markerStrip(bin) : []));
+}
+
+function whyMixed(bin) {
+  if (bin.grade !== "mixed") return [];
+  const signs = [];
+  if (bin.contamination > run.mixedOver.contamination) signs.push("it has extra copies of genes that a genome has once");
+  if (bin.duplication > run.mixedOver.duplication) signs.push(`${percent(bin.duplication)} of its bases are in long stretches that another of its contigs has too`);
+  return [element("p", { className: "note" }, `This bin probably holds more than one genome: ${signs.join(", and ")}.`)];
 }
 
 /** One cell for each marker family that the bin's domain should have. */

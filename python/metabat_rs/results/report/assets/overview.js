@@ -86,7 +86,7 @@ function showQuality() {
   const binAt = (x, y) => judged[nearest(xs, ys, x, y, 12)];
   withTip(host, (x, y) => {
     const bin = binAt(x, y);
-    return bin && [bin.name, `${percent(bin.completeness)} complete, ${percent(bin.contamination)} contaminated`, basePairs(bin.size)];
+    return bin && [bin.name, `${percent(bin.completeness)} complete, ${percent(bin.contamination)} contaminated, ${percent(bin.duplication)} duplicated`, basePairs(bin.size)];
   });
   host.onclick = (event) => choose(binAt(...pointerIn(host, event)));
   on("choose", redraw);

@@ -14,7 +14,7 @@ use crate::random::scramble;
 const MAX_FRAGMENT: usize = 1000;
 /// What being a pair is worth: a little over two mismatches.
 const PAIR_BONUS: i32 = 21;
-/// A placement is sure if those on other contigs score less by this, which is about one mismatch.
+/// A placement is sure if those elsewhere score less by this, which is about one mismatch.
 const SURE_LEAD: i32 = 10;
 /// How many earlier segments a chain may reach back over.
 const LOOK_BACK: usize = 32;
@@ -143,7 +143,10 @@ impl Chains {
 
     /// What a good mapping quality says of a BAM record.
     pub fn is_sure_of(&self, chain: &Chain) -> bool {
-        let is_close = |other: &&Chain| other.contig != chain.contig && other.score + SURE_LEAD > chain.score;
+        let is_elsewhere = |other: &Chain| {
+            other.positions.end <= chain.positions.start || chain.positions.end <= other.positions.start
+        };
+        let is_close = |other: &&Chain| is_elsewhere(other) && other.score + SURE_LEAD > chain.score;
         !self.chains.iter().filter(is_close).any(|other| self.are_rivals(chain, other))
     }
 
@@ -174,6 +177,7 @@ impl Chooser {
     ) -> impl Iterator<Item = &'r Chain> + use<'a, 'r> {
         let min_score = Tuning::of(read.length).min_score;
         self.chosen.clear();
+        self.ranks.clear();
         match &read.chains[..] {
             [] => {}
             [only] if only.score >= min_score => self.chosen.push(0),
@@ -183,6 +187,12 @@ impl Chooser {
             }
         }
         self.chosen(read)
+    }
+
+    /// Whether the last read's best chain won by lot, which depends on the order of the contigs.
+    #[inline(always)]
+    pub fn drew_lots(&self) -> bool {
+        matches!(self.ranks[..], [best, next, ..] if best.0 == next.0)
     }
 
     /// What `choose` last returned.
@@ -197,7 +207,6 @@ impl Chooser {
     fn rank(&mut self, read: &Chains, mate: &Chains, lot: u64, reference: &Reference, assembly: usize) {
         let best_mate = mate.chains.iter().map(|chain| chain.score).max().unwrap_or(0);
         let first_contig = reference.assemblies[assembly].0.start;
-        self.ranks.clear();
         for (index, chain) in read.chains.iter().enumerate() {
             let near = &mate.chains[mate.chains.partition_point(|other| other.contig < chain.contig)..];
             let near = near.iter().take_while(|other| other.contig == chain.contig);

@@ -197,7 +197,7 @@ impl<'a> Worker<'a> {
             lot ^= self.search.reads[first + mate].lot;
         }
         let (counts, mut primaries) = (&mut self.counts[assembly], [None; 2]);
-        let mut is_good = [false; 2];
+        let (mut is_good, mut is_drawn) = ([false; 2], false);
         for (mate, read) in reads.iter().enumerate() {
             counts.reads += 1;
             let (own, other) = (&self.chains[mate], &self.chains[1 - mate]);
@@ -220,6 +220,7 @@ impl<'a> Worker<'a> {
                     }
                 }
             }
+            is_drawn |= self.chooser.drew_lots();
             if read.letters.len() > LONG_READ_BASES && is_good[mate] && self.chooser.chosen(own).len() > 1 {
                 let sure = self.chooser.chosen(own).filter(|chain| own.is_sure_of(chain));
                 let start = |chain: &Chain| chain.part(read.letters.len()).start as u32;
@@ -233,6 +234,7 @@ impl<'a> Worker<'a> {
             counts.proper_pairs += u64::from(first.pairs_with(second));
             if first.contig != second.contig
                 && is_good == [true; 2]
+                && !is_drawn
                 && self.chains[0].is_sure_of(first)
                 && self.chains[1].is_sure_of(second)
             {

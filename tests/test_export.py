@@ -62,6 +62,7 @@ def test_a_checkm2_report_gets_its_extensions_back(results, tmp_path, text):
         (REPORT.replace("S1_bin_002", "x"), "no row for S1_bin_002"),
         (REPORT.replace("200", "201"), "line 3: the report is of other bins"),
         (REPORT.replace("200", "1,200"), "line 3: the report is of other bins: S1_bin_001 has 1,200"),
+        (REPORT.replace("200", "201.0"), "line 3: the report is of other bins: S1_bin_001 has 201"),
         (REPORT.replace("96.4", "nan"), "line 3: the completeness 'nan'"),
         (REPORT.replace("other", "S1_bin_001"), "line 4: S1_bin_001 is listed twice"),
         ("", "expected the columns"),

@@ -9,7 +9,8 @@ from metabat_rs.files.naming import file_stem
 from metabat_rs.files.rows import by_heading, read_rows
 from metabat_rs.files.sources import Source
 
-_THOUSANDS = re.compile(r"[,.'\s](?=\d{3}\b)")
+# Thousands separators, and the ".0" of a data frame.
+_NOT_DIGITS = re.compile(r"[,.'\s](?=\d{3}\b)|[.,]00?$")
 _MEASURES = ("completeness", "contamination")
 # CheckM2's --general, --specific and --allmodels put the model's name in the heading.
 _MODELS = ("", "_general", "_specific")
@@ -44,7 +45,7 @@ def read_scores(path: Path, name_column: str, size_column: str) -> dict[str, Sco
             continue
         if name in scores:
             raise InputError(f"{place}: {name} is listed twice")
-        digits = _THOUSANDS.sub("", row.get(size_column, ""))
+        digits = _NOT_DIGITS.sub("", row.get(size_column, ""))
         size = int(digits[:30]) if digits.isdecimal() else None
         completeness, contamination = (_per_cent(row, measure, place) for measure in _MEASURES)
         scores[name] = Score(path, line, completeness, contamination, size)

@@ -12,6 +12,7 @@ from binnings import binning_of
 from browser import CHROMIUM, ask
 from metabat_rs.coverage import Sample
 from metabat_rs.results.report import payload
+from relatives import chimera_and_genome
 
 in_browser = pytest.mark.skipif(not CHROMIUM and not os.environ.get("CI"), reason="Chromium is not installed")
 
@@ -81,6 +82,20 @@ def test_a_report_without_bins_gives_the_reason(tmp_path, lengths, sections):
     binning = binning_of(lengths, [-1] * len(lengths))
     script = "return [sections(), texts('#no-bins'), leaks()];"
     assert ask(report_of(binning, tmp_path), HELPERS + script) == [sections, [binning.summary()], None]
+
+
+@in_browser
+def test_a_mixed_bin_says_why(tmp_path):
+    chimera, genome = chimera_and_genome()
+    binning = binning_of(iter(chimera + genome), [0] * len(chimera) + [1] * len(genome))
+    script = """
+    const notes = bins.map((bin) => (choose(bin), texts("#chosen .note")));
+    return [notes, texts("#bins-table tr > :nth-child(5)"), leaks()];
+    """
+    ((note,), no_note), column, leaks = ask(report_of(binning, tmp_path), HELPERS + script)
+    assert (column[0], column[2], no_note, leaks) == ("Duplication", "0.0%", [], None)
+    assert float(column[1][:-1]) == pytest.approx(binning.bins["duplication"][0], abs=0.06)
+    assert f"more than one genome: {column[1]} of its bases" in note
 
 
 @in_browser

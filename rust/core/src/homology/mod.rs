@@ -9,6 +9,8 @@ mod matches;
 mod orthology;
 mod seeds;
 mod stretches;
+#[cfg(test)]
+mod tests;
 
 pub use duplication::{duplicated_share, duplicated_shares};
 pub use orthology::{Homologs, homologs};

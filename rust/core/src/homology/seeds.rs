@@ -82,3 +82,50 @@ impl Seeds {
 pub fn by_contig<'a>(seeds: &'a [Seed], ends: &[i64]) -> Vec<&'a [Seed]> {
     [0].iter().chain(ends).zip(ends).map(|(&start, &end)| &seeds[start as usize..end as usize]).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::random::Random;
+
+    /// The first base is lowest.
+    fn packed(bases: &[u64]) -> u64 {
+        bases.iter().rev().fold(0, |bits, base| bits << 2 | base)
+    }
+
+    fn seeds_base_by_base(windows: &[Vec<u64>]) -> Vec<Seed> {
+        let mut seeds = Vec::new();
+        let neighbours = windows.windows(2).flat_map(|pair| [(&pair[0], &pair[1]), (&pair[1], &pair[0])]);
+        for (before, after) in neighbours.filter(|(before, after)| before[24..] == after[..2]) {
+            let gene = [&before[1..25], &after[1..25]].concat();
+            for run in gene.windows(3 * SEED_CODONS).step_by(3).take(BLOCK_CODONS) {
+                let first_two: Vec<u64> = run.chunks(3).flat_map(|codon| [codon[0], codon[1], 0]).collect();
+                let key = hash(packed(&first_two));
+                if key < u64::MAX / SPARSITY {
+                    seeds.push((((key * SPARSITY) >> 36) << 4 | hash(packed(run)) >> 60) as Seed);
+                }
+            }
+        }
+        seeds
+    }
+
+    #[test]
+    fn seeds_are_those_of_a_walk_along_the_bases() {
+        let random = &mut Random::new(1);
+        for genes in [0, 1, 2, 30] {
+            let mut windows = Vec::new();
+            for gene in 0..genes {
+                let bases: Vec<u64> = (0..26 + random.below(2000)).map(|_| random.bits() & 3).collect();
+                let start = windows.len();
+                windows.extend(bases.windows(26).step_by(24).map(<[u64]>::to_vec));
+                if gene % 2 == 1 {
+                    windows[start..].reverse();
+                }
+            }
+            let mut found = Seeds::default();
+            found.add(&windows.iter().map(|window| packed(window)).collect::<Vec<_>>());
+            assert_eq!(found.seeds, seeds_base_by_base(&windows));
+            assert!(2 * found.seeds.len() >= windows.len());
+        }
+    }
+}

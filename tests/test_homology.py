@@ -98,7 +98,8 @@ def test_assess_repeats_the_table_of_bins(genome, relative, cli, tmp_path):
     chimera, _ = chimera_and_genome()
     bins = [[*chimera, reverse_complement(chimera[0])], genome + relative[:3]]
     labels = [-1, *np.repeat([0, 1], list(map(len, bins)))]
-    binning_of(iter(["ACGT" * 100, *bins[0], *bins[1]]), labels, min_length=1000).write(tmp_path / "out")
+    binning = binning_of(iter(["ACGT" * 100, *bins[0], *bins[1]]), labels, min_length=1000)
+    binning.write(tmp_path / "out", report=False)
     cli("assess", tmp_path / "out", "-o", tmp_path / "quality.tsv")
     ours, assessed = (
         [(row["grade"], float(row["duplication"])) for row in read_table(tmp_path / name)]

@@ -7,6 +7,7 @@ import argparse
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 
@@ -42,6 +43,14 @@ class Scanned:
     """The genome's row of genomes.tsv, which is empty for a draft."""
     hits: np.ndarray
     lengths: np.ndarray
+    seeds: list[np.ndarray]
+    """Each contig's seeds of homology."""
+
+    @classmethod
+    def read(cls, name: str, listing: dict[str, str], contigs: Path | list[bytes]) -> Self:
+        assembly = metabat_rs.read_assembly(contigs, markers=True)
+        seeds = np.split(assembly.homology_seeds, assembly.homology_ends[:-1])
+        return cls(name, listing, assembly.marker_hits, assembly.lengths, seeds)
 
     @property
     def copies(self) -> np.ndarray:
@@ -58,10 +67,9 @@ class Scanned:
 def scan(shared: Path, folder: Path) -> list[Scanned]:
     """Every genome, less the drafts that repeat a listed one."""
     listed = {row["id"]: row for row in harness.read_tsv(shared / "genomes" / "genomes.tsv")}
-    genomes = []
-    for path in sorted(folder.glob("*.fa")):
-        assembly = metabat_rs.read_assembly(path, markers=True)
-        genomes.append(Scanned(path.stem, listed.get(path.stem, {}), assembly.marker_hits, assembly.lengths))
+    genomes = [
+        Scanned.read(path.stem, listed.get(path.stem, {}), path) for path in sorted(folder.glob("*.fa"))
+    ]
     scores = {genome: set(genome.hits[["family", "bits"]].tolist()) for genome in genomes}
 
     def is_repeat(draft: Scanned) -> bool:

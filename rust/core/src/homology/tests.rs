@@ -75,7 +75,9 @@ fn a_stretch_runs_from_the_first_shared_seed_to_the_last_in_either_direction() {
         if case % 2 == 1 {
             contigs[1].reverse();
         }
-        let shared = every_seed_against_every_other(&contigs);
+        let mut shared = every_seed_against_every_other(&contigs);
+        // The flanks may share a seed by chance.
+        shared.retain(|one| (1000..1000 + gene.len() as u32).contains(&one.places[0]));
         let (first, last) = (shared[0].places, shared[shared.len() - 1].places);
         let expected = Stretch { contigs: [0, 1], first, last, seeds: shared.len() as u32, identical: 0 };
         assert_eq!(stretches(&borrowed(&contigs)), [expected], "case {case}");

@@ -136,7 +136,7 @@ def _duplication(assembly: Assembly, labels: Counts, bins: int, threads: int | N
     assert seeds is not None and ends is not None, "seeds are taken with the markers"
     with Job(threads) as job:
         shares = _core.duplicated_shares(job, seeds, ends, labels[assembly.rows], bins)
-    return np.round(100 * np.array(shares), 2)
+    return np.array([round(100 * share, 2) for share in shares], np.float64)
 
 
 def hits_counted_once(assembly: Assembly, hits: NDArray[Any], labels: NDArray[Any]) -> NDArray[Any]:

@@ -16,8 +16,8 @@ const extreme = (values, pick, start) => values.reduce((best, value) => pick(bes
 
 // Okabe and Ito's and Paul Tol's colours, which stay apart under colour blindness; shapes back them up.
 const GRADES = {
-  near_complete: { label: "Near-complete", colour: "#0b5cad", shape: "circle", rule: "≥ 90% complete, ≤ 5% contaminated, ≤ 3% duplicated" },
-  medium: { label: "Medium", colour: "#56b4e9", shape: "circle", rule: "≥ 50% complete, ≤ 10% contaminated, ≤ 5% duplicated" },
+  near_complete: { label: "Near-complete", colour: "#0b5cad", shape: "circle", rule: "≥\xa090% complete, ≤\xa05% contaminated, ≤\xa03% duplicated" },
+  medium: { label: "Medium", colour: "#56b4e9", shape: "circle", rule: "≥\xa050% complete, ≤\xa010% contaminated, ≤\xa05% duplicated" },
   partial: { label: "Partial", colour: "#ddb840", shape: "square", rule: "under 50% complete" },
   mixed: { label: "Mixed", colour: "#c4480a", shape: "triangle", rule: "over 10% contaminated or over 5% duplicated" },
   no_markers: { label: "No markers", colour: "#cc79a7", shape: "diamond", rule: "cannot be judged" },

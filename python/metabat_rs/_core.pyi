@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from metabat_rs.arrays import Counts, Doubles, Flags, Floats, Labels
 from metabat_rs.assembly import Assembly
 from metabat_rs.benchmark.groupings import Prepared
+from metabat_rs.coverage.genomes import ContigLengths
 from metabat_rs.coverage.rules import DepthRules
 from metabat_rs.files.fasta import ScannedFasta
 from metabat_rs.files.sources import Source, StrPath
@@ -35,7 +36,7 @@ def split_fasta(
     assembly: ScannedFasta,
     groups: Labels,
     paths: Sequence[StrPath],
-    style: tuple[int | None, bool, bool],
+    style: tuple[int | None, bool, bool, str],
 ) -> None: ...
 
 # Links
@@ -99,9 +100,28 @@ def read_rows(job: Job, source: Source, limit: int) -> list[tuple[int, list[str]
 def place_reads(
     job: Job,
     assemblies: Sequence[Assembly],
-    samples: Sequence[tuple[Source, Source | None]],
+    samples: Sequence[Sequence[tuple[Source, Source | None]]],
     rules: DepthRules,
 ) -> list[dict[str, Any]]: ...
+def quantify(
+    job: Job,
+    genomes: Sequence[ContigLengths],
+    samples: Sequence[Sequence[tuple[Source, Source | None]]],
+    rules: DepthRules,
+) -> list[tuple[int, Doubles]]: ...
+
+# Sketches
+def dereplicate(
+    job: Job, genomes: Sequence[Source], eligible: int, ani: float, aligned: float
+) -> list[tuple[int, float, float, float] | None]: ...
+def sketch_reads(
+    job: Job, lanes: Sequence[tuple[Source, Source | None]]
+) -> tuple[NDArray[np.uint32], NDArray[np.uint16]]: ...
+def probe_contigs(job: Job, source: Source) -> tuple[NDArray[np.uint32], Counts]: ...
+def probe_depths(
+    job: Job, probes: NDArray[np.uint32], ends: Counts, keys: NDArray[np.uint32], counts: NDArray[np.uint16]
+) -> Floats: ...
+def choose_samples(job: Job, depths: Floats, given: Sequence[int], wanted: int) -> list[int]: ...
 
 # The paper's method
 def pair_distances(

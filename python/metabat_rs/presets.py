@@ -67,7 +67,20 @@ FEWEST_LONG_READS = 10
 """Fewer do not show which identity is usual in a sample."""
 EDGE_TRIM = 75
 
+# Catalogues. Identities and fractions are in per cent.
+CATALOGUE_ANI = 95.0
+LOWEST_ANI = 90
+"""Below this, too few seeds match for a fair estimate."""
+CATALOGUE_MIN_ALIGNED = 30.0
+LOWEST_ALIGNED = 10
+HIGHEST_READ_IDENTITY = 99.0
+"""A higher ANI asks no more of a read, which needs room for a sequencing error."""
+CONTAMINATION_WEIGHT = 5.0
+N50_WEIGHT = 0.5
+CIRCLE_BONUS = 5.0
+
 # Cohorts
+COHORT_MAX_SAMPLES = 20
 COHORT_MEMORY_GB = 8.0
 COHORT_JOB_THREADS = 4
 COHORT_JOBS = 100

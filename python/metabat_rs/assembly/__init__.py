@@ -101,17 +101,19 @@ class Assembly:
         width: int | None = None,
         descriptions: bool = True,
         gzip: bool = False,
+        prefix: str = "",
         threads: int | None = None,
     ) -> None:
         """Write contig i to `paths[groups[i]]`, or nowhere if that is negative.
 
         Letters are kept as they came, and so are their lines unless `width` is given.
+        `prefix` goes before each name.
         """
         given = np.asarray(groups)
         if given.shape != (len(self),) or (given >= len(paths)).any():
             raise ParameterError("groups must hold one index into paths for each contig")
         targets = np.where(given < 0, -1, given.astype(np.int64)).astype(np.int32)
-        write_groups(self, targets, paths, (width or None, descriptions, gzip), threads)
+        write_groups(self, targets, paths, (width or None, descriptions, gzip, prefix), threads)
 
 
 AssemblyInput: TypeAlias = StrPath | Mapping[str, str | bytes] | Iterable[str | bytes] | Assembly

@@ -110,7 +110,7 @@ def _lie_as_mates(
         return [False] * len(pairs)
     largest = max(assemblies, key=lambda assembly: int(assembly.lengths.sum()))
     with Job(threads) as job:
-        [table] = _core.place_reads(job, [largest], pairs, DepthRules())
+        [table] = _core.place_reads(job, [largest], [[pair] for pair in pairs], DepthRules())
     counts = [ReadCounts(**fields) for fields in table["counts"]]
     return [2 * found.proper_pairs >= found.placed_pairs >= _FEWEST_PLACED for found in counts]
 

@@ -40,6 +40,8 @@ class Reads:
     second: StrPath | None = None
     name: str | None = None
     """By default the first file's, without its suffixes."""
+    more: "tuple[Reads, ...]" = ()
+    """Further lanes of the same sample, or its long reads."""
 
     @classmethod
     def parse(cls, text: str) -> Self:
@@ -60,7 +62,13 @@ class Reads:
 
     @property
     def files(self) -> list[StrPath]:
-        return [self.first] if self.second is None else [self.first, self.second]
+        own = [self.first] if self.second is None else [self.first, self.second]
+        return own + [file for lane in self.more for file in lane.files]
+
+    @property
+    def lanes(self) -> list[tuple[Source, Source | None]]:
+        own = (Source.of(self.first), None if self.second is None else Source.of(self.second))
+        return [own, *(lane for other in self.more for lane in other.lanes)]
 
     @property
     def sample(self) -> str:
@@ -96,7 +104,7 @@ def as_samples(
 ) -> dict[int, Reads]:
     """Join mates that were given apart, under the earlier one's key, and give each sample its own name."""
     samples = dict(reads)
-    singles = {at: sample.first for at, sample in reads.items() if sample.second is None}
+    singles = {at: sample.first for at, sample in reads.items() if len(sample.files) == 1}
     for keys in find_mates(singles, assemblies, threads):
         one, other = (reads[at] for at in keys)
         files = f"{Source.of(one.first).name} and {Source.of(other.first).name}"
@@ -124,8 +132,8 @@ def place_samples(
     require_placeable(rules)
     batches = batches_within([int(assembly.lengths.sum()) for assembly in assemblies], memory_gb)
     with collecting() as shared:
-        _check_files(samples, rereading=len(batches) > 1)
-    files = [(Source.of(s.first), None if s.second is None else Source.of(s.second)) for s in samples]
+        check_files(samples, rereading=len(batches) > 1)
+    files = [sample.lanes for sample in samples]
     coverages = {}
     for batch in batches:
         with Job(threads) as job:
@@ -157,7 +165,7 @@ def batches_within(bases: Sequence[int], memory_gb: float | None) -> list[list[i
     return [sorted(batch) for batch in batches]
 
 
-def _check_files(samples: Sequence[Reads], rereading: bool) -> None:
+def check_files(samples: Sequence[Reads], rereading: bool) -> None:
     """A mistake in the last sample should not wait for all the others to be read."""
     if len(samples) > _core.MAX_SAMPLES:
         raise InputError(f"{len(samples):,} samples are more than the limit of {_core.MAX_SAMPLES:,}")
@@ -171,7 +179,8 @@ def _check_files(samples: Sequence[Reads], rereading: bool) -> None:
                 raise InputError(f"{source.name}: {error.strerror}") from None
             earlier = seen.get(identity := file_identity(source.content))
             if earlier == number:
-                raise InputError(f"{source.name}: is given as both files of a pair")
+                place = "twice for one sample" if sample.more else "as both files of a pair"
+                raise InputError(f"{source.name}: is given {place}")
             if (rereading or earlier is not None) and not source.content.is_file():
                 raise InputError(f"{source.name}: is needed more than once, so it must be a regular file")
             if earlier is not None:

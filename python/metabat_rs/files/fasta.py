@@ -31,10 +31,13 @@ def write_groups(
     contigs: ScannedFasta,
     targets: Labels,
     paths: Sequence[StrPath],
-    style: tuple[int | None, bool, bool],
+    style: tuple[int | None, bool, bool, str],
     threads: int | None,
 ) -> None:
-    """`targets` index `paths`. `style` is the line width, and whether to keep descriptions and to gzip."""
+    """`targets` index `paths`.
+
+    `style` is the line width, whether to keep descriptions and to gzip, and what goes before each name.
+    """
     inputs = [contigs.source.content] if isinstance(contigs.source.content, Path) else []
     with Staging(inputs=inputs) as staging, Job(threads) as job:
         # Only a file that is there already needs a draft.

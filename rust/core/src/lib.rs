@@ -23,6 +23,7 @@ pub mod quality;
 pub mod random;
 pub mod simd;
 pub mod simulate;
+pub mod sketch;
 
 pub use control::Control;
 pub use error::{Error, Result};

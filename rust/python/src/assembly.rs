@@ -77,13 +77,14 @@ fn split_fasta(
     assembly: ScannedFasta,
     groups: PyReadonlyArray1<i32>,
     paths: Vec<PathBuf>,
-    style: (Option<usize>, bool, bool),
+    style: (Option<usize>, bool, bool, String),
 ) -> PyResult<()> {
     let names = borrow_names(&assembly.names);
     let checksums = assembly.checksums.as_slice()?;
     let plan = Plan { names: &names, checksums, groups: groups.as_slice()?, paths: &paths };
-    let (source, (width, descriptions, gzip)) = (assembly.source.borrow(), style);
-    job.run(py, |control| split::split(source, &plan, Style { width, descriptions, gzip }, control))
+    let (source, (width, descriptions, gzip, prefix)) = (assembly.source.borrow(), style);
+    let style = Style { width, descriptions, gzip, prefix: &prefix };
+    job.run(py, |control| split::split(source, &plan, style, control))
 }
 
 #[derive(FromPyObject)]

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use metabat_core::io::fastq::Lane;
 use metabat_core::io::text::{Content, Source};
 use numpy::{Element, IntoPyArray, PyArray2, PyArrayMethods};
 use pyo3::prelude::*;
@@ -28,6 +29,12 @@ impl PySource {
         };
         Source { name: &self.name, content }
     }
+}
+
+pub type PyLane = (PySource, Option<PySource>);
+
+pub fn borrow_lanes(lanes: &[PyLane]) -> Vec<Lane<'_>> {
+    lanes.iter().map(|(first, second)| (first.borrow(), second.as_ref().map(PySource::borrow))).collect()
 }
 
 pub fn borrow_names(names: &[PyBackedStr]) -> Vec<&str> {

@@ -16,6 +16,7 @@ mod outputs;
 mod pooled;
 mod reads;
 mod simulate;
+mod sketch;
 mod tables;
 
 #[pymodule]
@@ -30,6 +31,7 @@ fn _core(module: &Bound<PyModule>) -> PyResult<()> {
     assembly::register(module)?;
     alignments::register(module)?;
     reads::register(module)?;
+    sketch::register(module)?;
     tables::register(module)?;
     simulate::register(module)?;
     evaluate::register(module)?;

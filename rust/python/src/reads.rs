@@ -2,14 +2,14 @@
 
 use std::io::Read;
 
-use metabat_core::coverage::reads::{self, AssemblyFile};
+use metabat_core::coverage::reads::{self, AssemblyFile, genomes};
 use metabat_core::io::{fastq, rows};
-use numpy::PyReadonlyArray1;
+use numpy::{PyArray2, PyReadonlyArray1};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use crate::alignments::{PyCounts, PyRules};
-use crate::convert::{PySource, matrix};
+use crate::convert::{PyLane, PySource, borrow_lanes, matrix};
 use crate::job::{Job, to_python};
 use crate::links::links_to_python;
 
@@ -19,22 +19,23 @@ struct PyContigs<'py> {
     lengths: PyReadonlyArray1<'py, i64>,
 }
 
-/// Each sample is its file and the file of its mates. Returns a table for each assembly.
+fn borrow_contigs<'a>(assemblies: &'a [PyContigs]) -> PyResult<Vec<AssemblyFile<'a>>> {
+    (assemblies.iter())
+        .map(|given| Ok(AssemblyFile { source: given.source.borrow(), lengths: given.lengths.as_slice()? }))
+        .collect()
+}
+
+/// Returns a table for each assembly.
 #[pyfunction]
 fn place_reads<'py>(
     py: Python<'py>,
     job: Job,
     assemblies: Vec<PyContigs<'py>>,
-    samples: Vec<(PySource, Option<PySource>)>,
+    samples: Vec<Vec<PyLane>>,
     rules: PyRules,
 ) -> PyResult<Vec<Bound<'py, PyDict>>> {
-    let contigs = (assemblies.iter())
-        .map(|given| Ok(AssemblyFile { source: given.source.borrow(), lengths: given.lengths.as_slice()? }))
-        .collect::<PyResult<Vec<_>>>()?;
-    let files: Vec<_> = samples
-        .iter()
-        .map(|(first, second)| (first.borrow(), second.as_ref().map(PySource::borrow)))
-        .collect();
+    let contigs = borrow_contigs(&assemblies)?;
+    let files = Vec::from_iter(samples.iter().map(|lanes| borrow_lanes(lanes)));
     let tables = job.run(py, |control| reads::read(&contigs, &files, rules.into(), control))?;
     let convert = |table: reads::Table| {
         let counts = table.counts.into_iter().map(PyCounts::from);
@@ -46,6 +47,26 @@ fn place_reads<'py>(
         Ok(fields)
     };
     tables.into_iter().map(convert).collect()
+}
+
+/// For each sample: its reads, and a row of depth, covered share and reads for each genome.
+/// An absent genome has no depth.
+#[pyfunction]
+fn quantify<'py>(
+    py: Python<'py>,
+    job: Job,
+    genomes: Vec<PyContigs<'py>>,
+    samples: Vec<Vec<PyLane>>,
+    rules: PyRules,
+) -> PyResult<Vec<(u64, Bound<'py, PyArray2<f64>>)>> {
+    let contigs = borrow_contigs(&genomes)?;
+    let files = Vec::from_iter(samples.iter().map(|lanes| borrow_lanes(lanes)));
+    let profiles = job.run(py, |control| genomes::quantify(&contigs, &files, rules.into(), control))?;
+    let convert = |profile: genomes::Profile| {
+        let rows = profile.genomes.iter().flat_map(|one| [one.depth, one.covered, one.reads as f64]);
+        Ok((profile.reads, matrix(py, rows.collect(), 3)?))
+    };
+    profiles.into_iter().map(convert).collect()
 }
 
 /// Each row of delimited text that has any content, with its line's number.
@@ -83,6 +104,7 @@ fn read_head(source: PySource) -> PyResult<(Vec<u8>, bool)> {
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(place_reads, module)?)?;
+    module.add_function(wrap_pyfunction!(quantify, module)?)?;
     module.add_function(wrap_pyfunction!(first_reads, module)?)?;
     module.add_function(wrap_pyfunction!(read_head, module)?)?;
     module.add_function(wrap_pyfunction!(read_rows, module)?)

@@ -3,4 +3,5 @@
 pub mod alignments;
 pub mod long_reads;
 pub mod pile;
+pub mod presence;
 pub mod reads;

@@ -6,7 +6,7 @@ use crate::simd;
 pub const UNKNOWN: u8 = 4;
 
 #[inline(always)]
-pub fn code(letter: u8) -> u8 {
+pub const fn code(letter: u8) -> u8 {
     let lower = letter | 0x20;
     let known = (lower == b'a') | (lower == b'c') | (lower == b'g') | (lower == b't');
     if known { ((letter >> 1) ^ (letter >> 2)) & 3 } else { UNKNOWN }

@@ -219,6 +219,9 @@ impl Batch {
     }
 }
 
+/// A file of reads, and the file of their mates. A sample has one or more.
+pub type Lane<'a> = (Source<'a>, Option<Source<'a>>);
+
 /// One sample's file, or its two files of mates, for many threads to draw on.
 pub struct ReadStream<'a> {
     /// With the read that was held back for the next batch; `None` after an error.

@@ -19,12 +19,14 @@ fn wave_chunks(files: usize) -> usize {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct Style {
+pub struct Style<'a> {
     /// Letters a line; `None` keeps the input's lines.
     pub width: Option<usize>,
     /// Keep the header's text after the name.
     pub descriptions: bool,
     pub gzip: bool,
+    /// Goes before each name.
+    pub prefix: &'a str,
 }
 
 /// What the first reading found, and where each contig goes.
@@ -103,6 +105,7 @@ fn write_wave(source: Source, wave: &[Chunk], first: usize, plan: &Plan, style: 
 
 fn format(record: &Record, style: Style, text: &mut Vec<u8>) {
     text.push(b'>');
+    text.extend_from_slice(style.prefix.as_bytes());
     text.extend_from_slice(if style.descriptions { record.header } else { record.name.as_bytes() });
     text.push(b'\n');
     let mut column = 0;

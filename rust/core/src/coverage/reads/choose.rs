@@ -108,7 +108,7 @@ impl Chain {
 #[derive(Default)]
 pub struct Chains {
     chains: Vec<Chain>,
-    length: usize,
+    pub length: usize,
 }
 
 impl Chains {

@@ -3,6 +3,7 @@
 
 mod choose;
 mod extend;
+pub mod genomes;
 mod index;
 mod planes;
 mod reference;
@@ -16,6 +17,7 @@ use std::sync::Mutex;
 use rayon::prelude::*;
 
 use self::choose::{Chain, Chains, Chooser};
+use self::genomes::Collector;
 use self::index::Index;
 pub use self::reference::AssemblyFile;
 use self::reference::Reference;
@@ -24,8 +26,7 @@ use self::windows::Windows;
 use super::alignments::{Counts, Rules, Verdict, error_rate};
 use super::long_reads::{Amount, Doubt};
 use super::pile::Depth;
-use crate::io::fastq::{Batch, ReadStream, SequenceRead};
-use crate::io::text::Source;
+use crate::io::fastq::{Batch, Lane, ReadStream, SequenceRead};
 use crate::links::Link;
 use crate::links::crossings::{self, Crossing, Crossings, LONG_READ_BASES, Sums};
 use crate::{Control, Result, simd};
@@ -33,9 +34,6 @@ use crate::{Control, Result, simd};
 /// A file is decompressed by one thread, so more threads need more samples to be read at once.
 /// Each costs an eighth of a byte for each base of the contigs.
 const MAX_SAMPLES_AT_ONCE: usize = 4;
-
-/// A sample's file, and the file of its mates.
-pub type Files<'a> = (Source<'a>, Option<Source<'a>>);
 
 /// One assembly's depths, with a row for each contig and a column for each sample.
 pub struct Table {
@@ -48,7 +46,7 @@ pub struct Table {
 /// Reads each sample once. Each assembly gets the table that it would get alone.
 pub fn read(
     assemblies: &[AssemblyFile],
-    samples: &[Files],
+    samples: &[Vec<Lane>],
     rules: Rules,
     control: &Control,
 ) -> Result<Vec<Table>> {
@@ -60,65 +58,102 @@ pub fn read(
     };
     let mut tables: Vec<Table> = assemblies.iter().map(table).collect();
     let mut links: Vec<Sums> = assemblies.iter().map(|_| Sums::default()).collect();
-    control.begin("placing reads", if samples.len() > 1 { samples.len() as u64 } else { 0 });
-    let at_once = rayon::current_num_threads().div_ceil(2).min(MAX_SAMPLES_AT_ONCE);
-    for wave in samples.chunks(at_once) {
-        let workers = rayon::current_num_threads().div_ceil(wave.len());
-        let place = |files: &Files| place_sample(*files, &reference, &index, rules, workers, control);
-        for placed in wave.par_iter().with_max_len(1).map(place).collect::<Vec<_>>() {
-            let (windows, counts, crossings) = placed?;
-            links.iter_mut().zip(&crossings).for_each(|(sums, sample)| sums.add(sample));
-            let mut depths = windows.summarise(&reference.contigs, rules.trim);
-            for (table, counts) in tables.iter_mut().zip(counts) {
-                let cells = (table.counts.len()..table.mean.len()).step_by(samples.len());
-                for (cell, Depth { mean, variance }) in cells.zip(&mut depths) {
-                    (table.mean[cell], table.variance[cell]) = (mean, variance);
-                }
-                table.counts.push(counts);
+    let placer = Placer { reference: &reference, index: &index, rules, control };
+    let gather = |Placed { windows, counts, crossings, .. }| {
+        links.iter_mut().zip(&crossings).for_each(|(sums, sample)| sums.add(sample));
+        let mut depths = windows.summarise(&reference.contigs, rules.trim);
+        for (table, counts) in tables.iter_mut().zip(counts) {
+            let cells = (table.counts.len()..table.mean.len()).step_by(samples.len());
+            for (cell, Depth { mean, variance }) in cells.zip(&mut depths) {
+                (table.mean[cell], table.variance[cell]) = (mean, variance);
             }
+            table.counts.push(counts);
         }
-    }
+    };
+    at_once(samples, control, |lanes, workers| placer.place(lanes, workers, None), gather)?;
     Ok(tables.into_iter().zip(links).map(|(table, sums)| Table { links: sums.finish(), ..table }).collect())
 }
 
-fn place_sample(
-    (first, second): Files,
-    reference: &Reference,
-    index: &Index,
-    rules: Rules,
-    workers: usize,
+/// Runs `place` on a few samples at a time, with each one's workers, and gathers them in order.
+fn at_once<T: Send>(
+    samples: &[Vec<Lane>],
     control: &Control,
-) -> Result<(Windows, Vec<Counts>, Vec<Crossings>)> {
-    let stream = ReadStream::open(first, second, control)?;
-    let windows = Windows::new(reference.words.len());
-    let crossings = Mutex::new(Vec::from_iter(reference.assemblies.iter().map(|_| Crossings::default())));
-    let work = |_| {
-        let (mut worker, mut batch) = (Worker::new(reference, index, rules), Batch::default());
-        while stream.read(&mut batch)? {
-            worker.place(&batch, &windows);
-            for (sample, found) in crossings.lock().unwrap().iter_mut().zip(&mut worker.crossings) {
-                sample.add(found);
-                found.clear();
-            }
-            control.check()?;
+    place: impl Fn(&[Lane], usize) -> Result<T> + Sync,
+    mut gather: impl FnMut(T),
+) -> Result<()> {
+    control.begin("placing reads", if samples.len() > 1 { samples.len() as u64 } else { 0 });
+    for wave in samples.chunks(rayon::current_num_threads().div_ceil(2).min(MAX_SAMPLES_AT_ONCE)) {
+        let workers = rayon::current_num_threads().div_ceil(wave.len());
+        for placed in wave.par_iter().with_max_len(1).map(|lanes| place(lanes, workers)).collect::<Vec<_>>() {
+            gather(placed?);
         }
-        Ok((worker.counts, worker.doubtful))
-    };
-    let mut totals = vec![Counts::default(); reference.assemblies.len()];
-    let found = (0..workers).into_par_iter().with_max_len(1).map(work).collect::<Result<Vec<_>>>()?;
-    for (counts, _) in &found {
-        totals.iter_mut().zip(counts).for_each(|(total, counts)| total.add(counts));
     }
-    let floors: Vec<_> = totals.iter_mut().map(|total| total.settle(&rules)).collect();
-    for (_, doubtful) in found {
-        let admitted = doubtful.into_iter().filter(|part| floors[part.assembly as usize].admits(part.doubt));
-        windows.add(&mut admitted.map(|part| part.covered).collect());
+    Ok(())
+}
+
+struct Placer<'a> {
+    reference: &'a Reference,
+    index: &'a Index,
+    rules: Rules,
+    control: &'a Control,
+}
+
+/// What one sample gave. `counts` and `crossings` are for each assembly.
+struct Placed<'c> {
+    windows: Windows,
+    counts: Vec<Counts>,
+    crossings: Vec<Crossings>,
+    collectors: Vec<Collector<'c>>,
+}
+
+impl Placer<'_> {
+    /// Each worker gets a copy of `collector`, which takes the place of the search for crossings.
+    fn place<'c>(
+        &self,
+        lanes: &[Lane],
+        workers: usize,
+        collector: Option<Collector<'c>>,
+    ) -> Result<Placed<'c>> {
+        let Self { reference, index, rules, control } = *self;
+        let windows = Windows::new(reference.words.len());
+        let crossings = Mutex::new(Vec::from_iter(reference.assemblies.iter().map(|_| Crossings::default())));
+        let mut found = Vec::new();
+        for &(first, second) in lanes {
+            let stream = ReadStream::open(first, second, control)?;
+            let work = |_| {
+                let mut worker = Worker::new(reference, index, rules, collector.clone());
+                let mut batch = Batch::default();
+                while stream.read(&mut batch)? {
+                    worker.place(&batch, &windows);
+                    for (sample, found) in crossings.lock().unwrap().iter_mut().zip(&mut worker.crossings) {
+                        sample.add(found);
+                        found.clear();
+                    }
+                    control.check()?;
+                }
+                Ok((worker.counts, worker.doubtful, worker.collector))
+            };
+            let lane = (0..workers).into_par_iter().with_max_len(1).map(work).collect::<Result<Vec<_>>>()?;
+            if lane.iter().all(|(counts, ..)| counts.first().is_some_and(|counts| counts.reads == 0)) {
+                return Err(first.error("the file holds no reads"));
+            }
+            found.extend(lane);
+        }
+        let mut totals = vec![Counts::default(); reference.assemblies.len()];
+        for (counts, ..) in &found {
+            totals.iter_mut().zip(counts).for_each(|(total, counts)| total.add(counts));
+        }
+        let floors: Vec<_> = totals.iter_mut().map(|total| total.settle(&rules)).collect();
+        let mut collectors = Vec::new();
+        for (_, doubtful, collector) in found {
+            let admitted =
+                doubtful.into_iter().filter(|part| floors[part.assembly as usize].admits(part.doubt));
+            windows.add(&mut admitted.map(|part| part.covered).collect());
+            collectors.extend(collector);
+        }
+        control.advance(1)?;
+        Ok(Placed { windows, counts: totals, crossings: crossings.into_inner().unwrap(), collectors })
     }
-    if totals.first().is_some_and(|total| total.reads == 0) {
-        return Err(first.error("the file holds no reads"));
-    }
-    control.advance(1)?;
-    Ok((windows, totals, crossings.into_inner().unwrap()))
 }
 
 /// A stretch of depth that waits for its sample's floor.
@@ -128,7 +163,7 @@ struct Doubtful {
     covered: Range<usize>,
 }
 
-struct Worker<'a> {
+struct Worker<'a, 'c> {
     reference: &'a Reference,
     rules: Rules,
     search: Search<'a>,
@@ -139,10 +174,16 @@ struct Worker<'a> {
     /// For each assembly.
     counts: Vec<Counts>,
     crossings: Vec<Vec<Crossing>>,
+    collector: Option<Collector<'c>>,
 }
 
-impl<'a> Worker<'a> {
-    fn new(reference: &'a Reference, index: &'a Index, rules: Rules) -> Self {
+impl<'a, 'c> Worker<'a, 'c> {
+    fn new(
+        reference: &'a Reference,
+        index: &'a Index,
+        rules: Rules,
+        collector: Option<Collector<'c>>,
+    ) -> Self {
         Self {
             reference,
             rules,
@@ -153,6 +194,7 @@ impl<'a> Worker<'a> {
             doubtful: Vec::new(),
             counts: vec![Counts::default(); reference.assemblies.len()],
             crossings: vec![Vec::new(); reference.assemblies.len()],
+            collector,
         }
     }
 
@@ -181,6 +223,7 @@ impl<'a> Worker<'a> {
                         first += count;
                     }
                     windows.add(&mut self.covered);
+                    self.collector.iter_mut().for_each(Collector::flush);
                 }
             },
         );
@@ -206,7 +249,10 @@ impl<'a> Worker<'a> {
                 counts.mapped += is_primary;
                 primaries[mate].get_or_insert(chain);
                 let verdict = weigh(chain, read, is_primary, &self.rules, counts);
-                is_good[mate] |= rank == 0 && !matches!(verdict, Verdict::Rejected);
+                match &mut self.collector {
+                    Some(collector) => collector.add(chain, own, rank == 0, mate == 1),
+                    None => is_good[mate] |= rank == 0 && !matches!(verdict, Verdict::Rejected),
+                }
                 match verdict {
                     Verdict::Kept => self.covered.extend(own.covered(chain)),
                     Verdict::Rejected => {}

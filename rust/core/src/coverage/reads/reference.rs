@@ -55,6 +55,12 @@ impl Reference {
         Ok(Self { words, contigs, assemblies, signposts })
     }
 
+    /// Makes the assemblies one, so that their contigs compete for a read. Returns the contigs of each.
+    pub fn merge_assemblies(&mut self) -> Vec<Range<usize>> {
+        let whole = (0..self.contigs.len(), self.assemblies.last().map_or(WORD, |(_, end)| *end));
+        std::mem::replace(&mut self.assemblies, vec![whole]).into_iter().map(|(contigs, _)| contigs).collect()
+    }
+
     /// Starts fetching the bases around `position`, and its signpost.
     #[inline(always)]
     pub fn prefetch(&self, position: usize) {

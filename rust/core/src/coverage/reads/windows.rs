@@ -34,28 +34,33 @@ impl Windows {
         }
     }
 
+    /// For each window of each contig in turn, the depth at its first base and the sum of its depths.
+    pub fn totals(&self) -> impl Iterator<Item = (i64, i64)> {
+        let total = |depth: &mut i64, sums: &AtomicI64| {
+            let (first, sums) = (*depth, sums.load(Relaxed));
+            let change = i64::from(sums as i32);
+            *depth += change;
+            Some((first, first * WORD as i64 + ((sums - change) >> 32)))
+        };
+        self.0.iter().scan(0, total).skip(1)
+    }
+
     /// Each contig's mean depth, and the variance of the depth at its windows' first bases.
     pub fn summarise(&self, contigs: &[Range<usize>], trim: u32) -> impl Iterator<Item = Depth> {
-        let split = |window: usize| {
-            let sums = self.0[window].load(Relaxed);
-            (i64::from(sums as i32), (sums - i64::from(sums as i32)) >> 32)
-        };
-        let mut depth = split(0).0;
+        let mut totals = self.totals();
         contigs.iter().map(move |contig| {
             let edge = (contig.len() - Window::new(contig.len() as u32, trim).size as usize) / 2;
             let kept = contig.start + edge..contig.end - edge;
             let (mut total, mut points, mut sum, mut squares) = (0.0, 0, 0, 0);
-            for start in contig.clone().step_by(WORD) {
-                let (change, added) = split(start / WORD);
+            for (start, (depth, bases)) in contig.clone().step_by(WORD).zip(&mut totals) {
                 let width = WORD.min(contig.end - start);
                 let inside = kept.end.min(start + width).saturating_sub(kept.start.max(start));
-                total += ((depth * WORD as i64 + added) * inside as i64) as f64 / width as f64;
+                total += (bases * inside as i64) as f64 / width as f64;
                 if kept.contains(&start) {
                     points += 1;
                     sum += i128::from(depth);
                     squares += i128::from(depth).pow(2);
                 }
-                depth += change;
             }
             // Neighbouring points share reads, as neighbouring bases do, so n - 1 would overcorrect.
             let variance = (points * squares - sum * sum) as f64 / (points * points).max(1) as f64;

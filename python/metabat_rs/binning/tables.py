@@ -11,6 +11,7 @@ from metabat_rs import _core
 from metabat_rs.arrays import Codes, Counts, Doubles, Floats, Labels
 from metabat_rs.assembly import Assembly
 from metabat_rs.coverage import Coverage, Sample
+from metabat_rs.files.naming import distinct_texts
 from metabat_rs.files.table import Table
 from metabat_rs.jobs import Job
 from metabat_rs.labels import n50_by_bin
@@ -128,16 +129,7 @@ class Tables:
 
     @cached_property
     def samples(self) -> list[str]:
-        """The samples' names, as valid text and numbered where they repeat."""
-        names: dict[str, None] = {}
-        for sample in self._coverage.samples:
-            name = first = sample.name.encode(errors="replace").decode()
-            copy = 1
-            while name in names:
-                copy += 1
-                name = f"{first}_{copy}"
-            names[name] = None
-        return list(names)
+        return distinct_texts(sample.name for sample in self._coverage.samples)
 
     @cached_property
     def _contig_names(self) -> NDArray[np.object_]:

@@ -15,7 +15,15 @@ from metabat_rs.jobs import Job
 
 _SHOWN_ROWS = 10
 _SHOWN_COLUMNS = 12
-_PER_CENT_COLUMNS = ("gc", "completeness", "contamination", "duplication")
+_PER_CENT_COLUMNS = (
+    "gc",
+    "completeness",
+    "contamination",
+    "duplication",
+    "ani",
+    "aligned_pct",
+    "representative_aligned_pct",
+)
 
 
 class Table(dict[str, NDArray[Any]]):

@@ -45,7 +45,7 @@ def assess(
 
     A folder stands for the FASTA files in it, ordered by name with numbers read as numbers.
     """
-    files = [file for path in path_list(bins) for file in _bin_files(os.fspath(path))]
+    files = [file for path in path_list(bins) for file in bin_files(os.fspath(path))]
     budget = thread_count(threads)
     workers = max(1, min(budget, len(files)))
     with Staging(inputs=files) as staging, ThreadPoolExecutor(workers) as pool:
@@ -59,7 +59,8 @@ def assess(
     return rows
 
 
-def _bin_files(path: str) -> list[str]:
+def bin_files(path: str) -> list[str]:
+    """A file itself, or the FASTA files of a folder or of its `bins` if it holds our results."""
     if not path or not Path(path).is_dir():
         return [path]
     folder = Path(path)

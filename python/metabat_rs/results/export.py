@@ -16,8 +16,8 @@ from metabat_rs.files.rows import read_records
 from metabat_rs.files.sources import StrPath, path_list
 from metabat_rs.files.staging import Staging
 from metabat_rs.quality.assessment import assess
-from metabat_rs.results.folder import RECORD, read_record
-from metabat_rs.results.scores import Score, read_scores
+from metabat_rs.results.folder import RECORD, read_record, results_folders
+from metabat_rs.results.scores import Score, checkm2_files, read_checkm2, read_scores, require_size
 
 log = logging.getLogger(__name__)
 
@@ -38,16 +38,15 @@ def export(
 ) -> int:
     """Write `gtdbtk_batch.tsv`, `drep_genomes.txt` and `drep_genome_info.csv` into the folder `out`.
 
-    `results` are folders that `Binning.write` filled. dRep's numbers come from the `checkm2`
-    reports if there are any, and otherwise from our own estimates. Returns the number of bins.
+    `results` are folders that `Binning.write` or `bin_cohort` filled. dRep's numbers come from the
+    `checkm2` reports if there are any, and otherwise from our own estimates. Returns the number of bins.
     """
-    given = map(Path, path_list(checkm2))
-    reports = [report / "quality_report.tsv" if report.is_dir() else report for report in given]
+    reports = checkm2_files(checkm2)
     source = "CheckM2" if reports else "metabat-rs estimate"
     with Staging(inputs=reports) as staging:
         names = ("gtdbtk_batch.tsv", "drep_genomes.txt", "drep_genome_info.csv")
         batch, genomes, info = (staging.file(Path(out, name)) for name in names)
-        bins = _gather([Path(folder) for folder in path_list(results)])
+        bins = _gather([folder for given in path_list(results) for folder in results_folders(given)])
         scores = _checkm2_scores(reports, bins) if reports else _own_scores(bins)
         paths = _without_spaces({name: one.path for name, one in bins.items()}, Path(out), staging)
         batch.write_bytes(os.fsencode("".join(f"{path}\t{name}\n" for name, path in paths.items())))
@@ -121,12 +120,7 @@ def _own_scores(bins: dict[str, _Bin]) -> dict[str, Score]:
 
 
 def _checkm2_scores(reports: Sequence[Path], bins: dict[str, _Bin]) -> dict[str, Score]:
-    scores: dict[str, Score] = {}
-    for report in reports:
-        for name, score in read_scores(report, "name", "genome_size").items():
-            other = scores.setdefault(name, score)
-            if replace(score, file=other.file, line=other.line) != other:
-                raise InputError(f"{score.place}: {name} has other figures in {other.place}")
+    scores = read_checkm2(reports)
     if missing := [name for name in bins if name not in scores]:
         shown = ", ".join(map(str, reports))
         raise InputError(
@@ -134,9 +128,7 @@ def _checkm2_scores(reports: Sequence[Path], bins: dict[str, _Bin]) -> dict[str,
         )
     for name, one in bins.items():
         score = scores[name]
-        if score.size not in (None, one.score.size):
-            sizes = f"{score.size:,} bases there and {one.score.size:,} now"
-            raise InputError(f"{score.place}: the report is of other bins: {name} has {sizes}")
+        require_size(score, name, one.score.size)
         if one.is_edited and score.file.is_file() and score.file.stat().st_mtime < one.path.stat().st_mtime:
             raise InputError(f"{score.place}: {one.path} was edited after this report; run CheckM2 again")
     return scores

@@ -10,33 +10,48 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from metabat_rs.errors import OutputError
+from metabat_rs.errors import InputError, OutputError
 from metabat_rs.files.links_table import SUFFIX
+from metabat_rs.files.rows import read_records
 from metabat_rs.files.sources import StrPath, file_identity
 from metabat_rs.files.staging import Staging, locked, staged_file
 
 PROGRAM = "metabat-rs"
 RECORD = "run.json"
-LEDGER = ".metabat-rs-files"
-"""Lists our files. `run.json` does too, but workflows delete that before a rerun."""
+ASSEMBLIES = "assemblies"
+"""In a cohort's folder: the folder of the assemblies' results, and the stem of their table."""
 
-_INSIDE = re.compile(r"(bins/)?[A-Za-z][A-Za-z0-9_.]*")
+_PLAIN_NAME = "[A-Za-z][A-Za-z0-9_.]*"
 _DEPTH_TABLE = re.compile(rf"depth(\.\d+)?\.tsv({re.escape(SUFFIX)})?")
 
 log = logging.getLogger(__name__)
 
 
+class Layout(NamedTuple):
+    """A kind of results folder. One kind never replaces the files of another."""
+
+    record: str
+    ledger: str
+    """Lists our files. The record does too, but workflows delete that before a rerun."""
+    sequences: str
+    """The folder of FASTA files."""
+
+
+_BINNING = Layout(RECORD, ".metabat-rs-files", "bins")
+
+
 class ResultsFolder:
     """Hands out the drafts of one run's files. `replacing` makes one."""
 
-    def __init__(self, path: Path, staging: Staging, inputs: Sequence[StrPath]) -> None:
+    def __init__(self, path: Path, staging: Staging, inputs: Sequence[StrPath], layout: Layout) -> None:
         self.path = path
         self.files: list[str] = []
         self.record: dict[str, Any] = {}
-        """What `run.json` will say."""
-        found = {name: identity for name in _listed_files(path) if (identity := _plain_file(path / name))}
+        """What the record will say."""
+        listed = _listed_files(path, layout)
+        found = {name: identity for name in listed if (identity := _plain_file(path / name))}
         identities = set(map(file_identity, inputs))
         self.earlier = set(found)
         self.spared = {name for name, identity in found.items() if identity in identities}
@@ -76,11 +91,11 @@ class ResultsFolder:
 
 
 @contextmanager
-def replacing(out: StrPath, inputs: Sequence[StrPath]) -> Iterator[ResultsFolder]:
+def replacing(out: StrPath, inputs: Sequence[StrPath], layout: Layout = _BINNING) -> Iterator[ResultsFolder]:
     """Yield a folder to fill. Its files take the place of the earlier run's if the block succeeds."""
     if os.fspath(out) in ("", "-"):
         raise OutputError(f"the results need a folder, not {os.fspath(out)!r}")
-    path, bins = Path(out), Path(out, "bins")
+    path, bins = Path(out), Path(out, layout.sequences)
     with Staging() as parents:  # These stay in any case, since other jobs may be about to use them.
         parents.folder(path.parent)
     with ExitStack() as held, Staging() as afterwards:
@@ -93,28 +108,29 @@ def replacing(out: StrPath, inputs: Sequence[StrPath]) -> Iterator[ResultsFolder
             staging.folder(bins)
             if not os.access(bins, os.W_OK):
                 raise OutputError(f"cannot write {bins}: {os.strerror(errno.EACCES)}")
-            folder = ResultsFolder(path, staging, inputs)
+            folder = ResultsFolder(path, staging, inputs, layout)
             yield folder
-            record = folder.file(RECORD)
+            record = folder.file(layout.record)
             kept = folder.spared | set(folder.files)
             for name in folder.earlier - kept:
                 staging.remove(path / name)
             # While files are swapped the ledger lists both runs', so that a kill orphans none.
             if folder.earlier - kept:
-                afterwards.file(path / LEDGER).write_text(_lines(kept))
+                afterwards.file(path / layout.ledger).write_text(_lines(kept))
             record.write_text(
                 json.dumps({"program": PROGRAM, **folder.record, "files": sorted(folder.files)}, indent=2)
                 + "\n"
             )
-            with staged_file(path / LEDGER) as ledger:
+            with staged_file(path / layout.ledger) as ledger:
                 ledger.write_text(_lines(kept | folder.earlier))
             record.touch()
 
 
-def read_record(path: Path) -> dict[str, Any] | None:
-    """The folder's `run.json`, if it has one of ours."""
+def read_record(path: Path, layout: Layout = _BINNING) -> dict[str, Any] | None:
+    """The folder's record, such as `run.json`, if it has one of ours."""
     with suppress(OSError, ValueError):
-        record = json.loads((path / RECORD).read_bytes()) if (path / RECORD).is_file() else None
+        file = path / layout.record
+        record = json.loads(file.read_bytes()) if file.is_file() else None
         if (
             isinstance(record, dict)
             and record.get("program") == PROGRAM
@@ -124,11 +140,28 @@ def read_record(path: Path) -> dict[str, Any] | None:
     return None
 
 
-def _listed_files(path: Path) -> set[str]:
-    names = (read_record(path) or {}).get("files", [])
+def results_folders(given: StrPath) -> list[Path]:
+    """A cohort's folder stands for those of its assemblies that are binned, and any other path for itself."""
+    path, table = Path(given), Path(given, f"{ASSEMBLIES}.tsv")
+    if not (table.is_file() and (path / ASSEMBLIES).is_dir()):
+        return [path]
+    statuses = {row.get("assembly", ""): row.get("status") for row in read_records(table)}
+    if not all(re.fullmatch(_PLAIN_NAME, name) for name in statuses):
+        raise InputError(
+            f"{table}: is not as `cohort` wrote it; run that again, or give {path / ASSEMBLIES}/*"
+        )
+    if failed := [name for name, status in statuses.items() if status == "failed"]:
+        log.warning(
+            "%s: %d assemblies are not binned and are left out, such as %s", path, len(failed), failed[0]
+        )
+    return [path / ASSEMBLIES / name for name, status in statuses.items() if status != "failed"]
+
+
+def _listed_files(path: Path, layout: Layout) -> set[str]:
+    names = (read_record(path, layout) or {}).get("files", [])
     with suppress(FileNotFoundError):
-        names += (path / LEDGER).read_text(errors="replace").split()
-    return set(filter(_INSIDE.fullmatch, map(str, names)))
+        names += (path / layout.ledger).read_text(errors="replace").split()
+    return set(filter(re.compile(f"({layout.sequences}/)?{_PLAIN_NAME}").fullmatch, map(str, names)))
 
 
 def _plain_file(path: Path) -> tuple[int, int] | None:

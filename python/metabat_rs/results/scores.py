@@ -1,13 +1,14 @@
 """Reads bins' quality from `bins.tsv` and from CheckM2's reports."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from metabat_rs.errors import InputError
 from metabat_rs.files.naming import file_stem
 from metabat_rs.files.rows import by_heading, read_rows
-from metabat_rs.files.sources import Source
+from metabat_rs.files.sources import Source, StrPath, path_list
 
 # Thousands separators, and the ".0" of a data frame.
 _NOT_DIGITS = re.compile(r"[,.'\s](?=\d{3}\b)|[.,]00?$")
@@ -27,6 +28,27 @@ class Score:
     @property
     def place(self) -> str:
         return f"{self.file}: line {self.line}"
+
+
+def checkm2_files(given: StrPath | Iterable[StrPath]) -> list[Path]:
+    """A folder stands for the report in it."""
+    return [path / "quality_report.tsv" if path.is_dir() else path for path in map(Path, path_list(given))]
+
+
+def read_checkm2(reports: Iterable[Path]) -> dict[str, Score]:
+    scores: dict[str, Score] = {}
+    for report in reports:
+        for name, score in read_scores(report, "name", "genome_size").items():
+            other = scores.setdefault(name, score)
+            if replace(score, file=other.file, line=other.line) != other:
+                raise InputError(f"{score.place}: {name} has other figures in {other.place}")
+    return scores
+
+
+def require_size(score: Score, name: str, size: int | None) -> None:
+    if score.size not in (None, size):
+        sizes = f"{score.size:,} bases there and {size:,} now"
+        raise InputError(f"{score.place}: the report is of other bins: {name} has {sizes}")
 
 
 def read_scores(path: Path, name_column: str, size_column: str) -> dict[str, Score]:

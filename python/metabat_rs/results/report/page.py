@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from metabat_rs.binning.bin_set import BinSet
 from metabat_rs.files.naming import safe_name
@@ -13,16 +14,21 @@ _SCRIPTS = ("common.js", "overview.js", "maps.js", "bins.js", "heatmap.js", "mai
 
 
 def write_report(binning: BinSet, path: Path, warnings: Sequence[str]) -> None:
+    write_page("page.html", _SCRIPTS, payload(binning, warnings), path, title=safe_name(binning.name))
+
+
+def write_page(
+    template: str, scripts: Sequence[str], data: dict[str, Any], path: Path, title: str = ""
+) -> None:
+    # With no "<" in it, no name can end the script element or open a comment.
+    text = json.dumps(data, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c")
     parts = {
-        "title": safe_name(binning.name),
-        "style": _asset("page.css"),
-        # With no "<" in it, no name can end the script element or open a comment.
-        "payload": json.dumps(payload(binning, warnings), separators=(",", ":"), allow_nan=False).replace(
-            "<", "\\u003c"
-        ),
-        "script": "".join(map(_asset, _SCRIPTS)),
+        "title": title,
+        "head": _asset("head.html").format(style=_asset("page.css")),
+        "heat_map": _asset("heatmap.html"),
+        "foot": _asset("foot.html").format(payload=text, script="".join(map(_asset, scripts))),
     }
-    path.write_bytes(_asset("page.html").format_map(parts).encode())
+    path.write_bytes(_asset(template).format_map(parts).encode())
 
 
 def _asset(name: str) -> str:

@@ -48,14 +48,18 @@ def payload(binning: BinSet, warnings: Sequence[str] = ()) -> dict[str, Any]:
         "settings": {key: str(value) for key, value in binning.settings.items() if value is not None},
         "counts": found,
         "noBinsReason": summary.no_bins_reason(binning),
-        "warnings": [warning[:MAX_WARNING_LETTERS] for warning in warnings[:MAX_WARNINGS]],
-        "warningCount": len(warnings),
+        **warnings_part(warnings),
         "bases": bases,
         "mixedOver": {"contamination": MIXED_CONTAMINATION, "duplication": MIXED_DUPLICATION},
-        "bins": {key: _listed(values[:shown]) for key, values in bins.items() if key != "bin"},
+        "bins": {key: listed(values[:shown]) for key, values in bins.items() if key != "bin"},
         "samples": _samples(binning, shown),
         **_contigs_and_markers(binning, shown),
     }
+
+
+def warnings_part(warnings: Sequence[str]) -> dict[str, Any]:
+    shown = [warning[:MAX_WARNING_LETTERS] for warning in warnings[:MAX_WARNINGS]]
+    return {"warnings": shown, "warningCount": len(warnings)}
 
 
 def composition_plane(binning: BinSet, contigs: Counts) -> Floats | None:
@@ -75,13 +79,13 @@ def _samples(binning: BinSet, shown: int) -> dict[str, Any]:
     aligned = tables.aligned_bases[:, :MAX_SAMPLES]
     depths = tables.depth_by_sample[: min(shown, MAX_HEAT_CELLS // max(len(names), 1)), :MAX_SAMPLES]
     return {
-        "names": _names(names, MAX_SAMPLE_NAME_BYTES),
-        "aligned": _listed(aligned.sum(axis=0)),
-        "inBins": _listed(aligned[:-1].sum(axis=0)),
-        "countedPct": _listed(
+        "names": packed_names(names, MAX_SAMPLE_NAME_BYTES),
+        "aligned": listed(aligned.sum(axis=0)),
+        "inBins": listed(aligned[:-1].sum(axis=0)),
+        "countedPct": listed(
             100 * np.array([counted_share(s) for s in binning.coverage.samples[:MAX_SAMPLES]])
         ),
-        "depth": _short_floats(depths),
+        "depth": short_floats(depths),
     }
 
 
@@ -97,12 +101,12 @@ def _contigs_and_markers(binning: BinSet, shown: int) -> dict[str, Any]:
     plane = composition_plane(binning, points)
     contigs = {
         "usable": len(usable),
-        "names": _names(table["contig"][points].tolist(), MAX_CONTIG_NAME_BYTES),
+        "names": packed_names(table["contig"][points].tolist(), MAX_CONTIG_NAME_BYTES),
         "bin": _packed(labels[points], "<i2"),
         "reason": _packed(binning.reasons[points], "u1"),
         "length": _packed(assembly.lengths[points], "<u4"),
         "gc": _packed(np.nan_to_num(table["gc"][points]) * 100 + 0.5, "<u2"),
-        "depth": _short_floats(table["depth"][points]),
+        "depth": short_floats(table["depth"][points]),
         "plane": None if plane is None else _packed(_spread(plane), "<u2"),
     }
     markers = None if hits is None else _markers(hits, labels, shown, points)
@@ -151,13 +155,13 @@ def _spread(plane: Floats) -> Floats:
     return spread
 
 
-def _listed(values: NDArray[Any]) -> list[Any]:
+def listed(values: NDArray[Any]) -> list[Any]:
     if values.dtype.kind != "f":
         return list(values.tolist())
     return [None if value != value else value for value in values.round(2).tolist()]
 
 
-def _names(names: list[str], budget: int) -> str:
+def packed_names(names: list[str], budget: int) -> str:
     """The names, each ended by a zero byte, and cut to an equal share if they pass the budget."""
     text = "\0".join([*names, ""]).encode()
     if len(text) > budget or text.count(0) != len(names):
@@ -169,7 +173,7 @@ def _names(names: list[str], budget: int) -> str:
     return _base64(text)
 
 
-def _short_floats(values: ArrayLike) -> str:
+def short_floats(values: ArrayLike) -> str:
     """Non-negative numbers to three digits: 6 bits of a float32's exponent and 10 of its mantissa."""
     bits = np.nan_to_num(np.asarray(values, np.float32)).view(np.int32)
     return _packed(np.clip(((bits >> 12) + 1 >> 1) - (100 << 10), 0, 0xFFFF), "<u2")

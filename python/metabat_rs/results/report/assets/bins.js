@@ -23,11 +23,11 @@ function sizeCell(bin) {
   return bin.oversized ? element("abbr", { title: OVERSIZED }, `⚠ ${basePairs(bin.size)}`) : basePairs(bin.size);
 }
 
-function showBins() {
+function showBins(columns, note) {
   const table = $("bins-table"), body = table.tBodies[0], scroller = table.parentElement;
   const cell = (tag, column, content) => element(tag, { className: column.text ? "text" : "" }, content);
-  const heads = COLUMNS.map((column) => cell("th", column, element("button", { onclick: () => sortBy(column) }, column.title)));
-  let sorted = COLUMNS[0], sign = 1;
+  const heads = columns.map((column) => cell("th", column, element("button", { onclick: () => sortBy(column) }, column.title)));
+  let sorted = columns[0], sign = 1;
 
   function sortBy(column) {
     sign = column === sorted ? -sign : column.text ? 1 : -1;
@@ -37,9 +37,9 @@ function showBins() {
   function refill() {
     const wanted = $("bins-filter").value.trim().toLowerCase(), { key } = sorted;
     state.order = bins
-      .filter((bin) => `${bin.name} ${GRADES[bin.grade].label} ${bin.domain}`.toLowerCase().includes(wanted))
+      .filter((bin) => `${bin.name} ${GRADES[bin.grade].label} ${bin.domain} ${bin.classification ?? ""}`.toLowerCase().includes(wanted))
       .sort((a, b) => sign * ((key(a) > key(b)) - (key(a) < key(b))));
-    heads.forEach((head, at) => (head.ariaSort = COLUMNS[at] !== sorted ? null : sign > 0 ? "ascending" : "descending"));
+    heads.forEach((head, at) => (head.ariaSort = columns[at] !== sorted ? null : sign > 0 ? "ascending" : "descending"));
     body.replaceChildren();
     scroller.scrollTop = 0;
     extendTo(ROWS_AT_ONCE);
@@ -48,7 +48,7 @@ function showBins() {
   // Rows are made as they are scrolled to, so thousands of bins cost nothing on opening.
   function extendTo(count) {
     for (const bin of state.order.slice(body.rows.length, count)) {
-      const row = element("tr", { tabIndex: 0 }, ...COLUMNS.map((column) => cell("td", column, column.cell(bin))));
+      const row = element("tr", { tabIndex: 0 }, ...columns.map((column) => cell("td", column, column.cell(bin))));
       row.classList.toggle("chosen", bin === state.chosen);
       row.onclick = () => choose(bin === state.chosen ? null : bin);
       row.onkeydown = (event) => event.key === "Enter" && row.click();
@@ -69,8 +69,7 @@ function showBins() {
   $("bins-filter").oninput = refill;
   scroller.onscroll = () => scroller.scrollTop + 2 * scroller.clientHeight > scroller.scrollHeight && extendTo(body.rows.length + ROWS_AT_ONCE);
   addEventListener("beforeprint", () => extendTo(bins.length));
-  const cut = bins.length < run.counts.bins ? ` This page has the largest ${whole(bins.length)} bins; bins.tsv has all.` : "";
-  $("bins-note").textContent = `Click a heading to sort, and a row to find that bin on the map. Duplication is the share of a bin in long stretches that it has twice, which related genomes cause.${cut}`;
+  $("bins-note").textContent = note;
   on("choose", revealChosen);
   refill();
 }

@@ -28,9 +28,9 @@ const FONT = getComputedStyle(document.body).fontFamily;
 
 const sampleNames = unpackNames(run.samples.names);
 const bins = run.bins.size.map((_, id) => ({
-  ...Object.fromEntries(Object.entries(run.bins).map(([key, column]) => [key, column[id]])),
   id,
   name: `${run.name}_bin_${String(id + 1).padStart(3, "0")}`,
+  ...Object.fromEntries(Object.entries(run.bins).map(([key, column]) => [key, column[id]])),
 }));
 
 const state = Object.assign(new EventTarget(), { chosen: null, order: bins });

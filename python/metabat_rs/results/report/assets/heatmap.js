@@ -8,28 +8,30 @@ function rampColour(level) {
   return RAMP[at].map((value, channel) => value + (place - at) * (RAMP[at + 1][channel] - value));
 }
 
-function showHeatMap() {
+/** `subject` has the words for what is drawn, and its `abundance(bin, sample, depth)`. */
+function showHeatMap(subject) {
+  const { noun } = subject;
   const host = $("heat-plot"), samples = sampleNames.length, depths = unpackFloats(run.samples.depth);
   const drawn = bins.slice(0, depths.length / samples);
   const depth = (bin, sample) => depths[bin.id * samples + sample];
-  const abundance = (bin, sample) => share(depth(bin, sample) * bin.size, run.samples.aligned[sample]) ?? 0;
+  const abundance = (bin, sample) => subject.abundance(bin, sample, depth(bin, sample));
   const everySample = upTo(samples);
   const peaks = drawn.map((bin) => everySample.reduce((best, sample) => (abundance(bin, sample) > abundance(bin, best) ? sample : best)));
   const peak = (bin) => abundance(bin, peaks[bin.id]);
-  const byPattern = drawn.slice().sort((a, b) => peaks[a.id] - peaks[b.id] || peak(b) - peak(a));
+  const byPattern = drawn.slice().sort((a, b) => !peak(a) - !peak(b) || peaks[a.id] - peaks[b.id] || peak(b) - peak(a));
   const measures = {
-    abundance: { value: abundance, format: (value) => `${rough(value)}%`, note: "Each bin's share of the bases that a sample aligns to the assembly." },
-    depth: { value: depth, format: fold, note: "Each bin's mean depth in each sample." },
-    peak: { value: (bin, sample) => share(abundance(bin, sample), peak(bin)) ?? 0, format: (value) => `${rough(value)}%`, linear: true, note: "Relative abundance, as a share of that in the bin's best sample." },
+    abundance: { value: abundance, format: (value) => `${rough(value)}%`, note: subject.note },
+    depth: { value: depth, format: fold, note: `Each ${noun}'s mean depth in each sample.` },
+    peak: { value: (bin, sample) => share(abundance(bin, sample), peak(bin)) ?? 0, format: (value) => `${rough(value)}%`, linear: true, note: `Relative abundance, as a share of that in the ${noun}'s best sample.` },
   };
   const rowHeight = Math.min(34, Math.max(440 / samples, 1)), top = 44, gridHeight = rowHeight * samples;
   host.style.height = `${top + gridHeight + 48}px`;
   let order, left, cellWidth;
 
-  const redraw = canvasIn(host, "Heat map of the bins by the samples", (pen, width) => {
+  const redraw = canvasIn(host, `Heat map of the ${noun}s by the samples`, (pen, width) => {
     const measure = measures[$("heat-measure").value];
     const cut = drawn.length < run.counts.bins || samples < run.counts.samples;
-    $("heat-note").textContent = measure.note + (cut ? ` Shown: the largest ${plural(drawn.length, "bin")} in ${plural(samples, "sample")}; abundance.tsv has all.` : "");
+    $("heat-note").textContent = measure.note + (cut ? ` Shown: the ${subject.first} ${plural(drawn.length, noun)} in ${plural(samples, "sample")}; abundance.tsv has all.` : "");
     order = $("heat-order").value === "pattern" ? byPattern : state.order.filter((bin) => bin.id < drawn.length);
     const labels = sampleNames.map((name) => (name.length > 28 ? `${name.slice(0, 12)}…${name.slice(-14)}` : name));
     left = 12 + extreme(labels.map((label) => pen.measureText(label).width), Math.max, 20);
@@ -61,7 +63,7 @@ function showHeatMap() {
         write(pen, measure.format(+value.toFixed(2)), centre(column), top + (row + 0.5) * rowHeight + 1, "center", scale.level(value) > 0.56 ? "#fff" : INK);
       }));
     }
-    write(pen, cellWidth >= 11 ? "Bin number" : `${plural(order.length, "bin")}; point at one for its name`, left + gridWidth / 2, top + gridHeight + (cellWidth >= 11 ? 38 : 18), "center", INK);
+    write(pen, cellWidth >= 11 ? `${noun[0].toUpperCase()}${noun.slice(1)} number` : `${plural(order.length, noun)}; point at one for its name`, left + gridWidth / 2, top + gridHeight + (cellWidth >= 11 ? 38 : 18), "center", INK);
     drawColourKey(pen, left, scale, measure.format);
     const column = order.indexOf(state.chosen), half = Math.max(cellWidth, 4) / 2;
     Object.assign(pen, { strokeStyle: MARKER, lineWidth: 2.5 });
@@ -71,7 +73,7 @@ function showHeatMap() {
   const binAt = (x, y) => (y >= top && y < top + gridHeight ? order[Math.floor((x - left) / cellWidth)] : undefined);
   withTip(host, (x, y) => {
     const bin = binAt(x, y), sample = Math.floor((y - top) / rowHeight);
-    return bin && [bin.name, sampleNames[sample], `depth ${fold(depth(bin, sample))}, ${rough(abundance(bin, sample))}% of the aligned bases`];
+    return bin && [bin.name, sampleNames[sample], `depth ${fold(depth(bin, sample))}, ${rough(abundance(bin, sample))}% of ${subject.whole}`];
   });
   host.onclick = (event) => choose(binAt(...pointerIn(host, event)));
   $("heat-measure").onchange = $("heat-order").onchange = redraw;

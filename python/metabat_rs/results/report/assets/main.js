@@ -7,17 +7,26 @@ $("map").hidden = !pointCount;
 state.chosen = bins[location.hash.slice(1) - 1] ?? null;
 
 showHeadline();
-if (run.warningCount) showWarnings();
+showNotices("warnings", "warning", run, "run.json");
 showBases();
 showSamples();
 if (pointCount) showMaps();
 if (bins.length) {
   showQuality();
-  showBins();
+  const cut = bins.length < run.counts.bins ? ` This page has the largest ${whole(bins.length)} bins; bins.tsv has all.` : "";
+  showBins(COLUMNS, `Click a heading to sort, and a row to find that bin on the map. Duplication is the share of a bin in long stretches that it has twice, which related genomes cause.${cut}`);
   showControls();
   showChosen();
   on("choose", showChosen);
-  if (sampleNames.length) showHeatMap();
+  if (sampleNames.length) {
+    showHeatMap({
+      noun: "bin",
+      first: "largest",
+      whole: "the aligned bases",
+      note: "Each bin's share of the bases that a sample aligns to the assembly.",
+      abundance: (bin, sample, depth) => share(depth * bin.size, run.samples.aligned[sample]) ?? 0,
+    });
+  }
   if (state.chosen) choose(state.chosen);
 }
 document.body.dataset.drawn = "true";

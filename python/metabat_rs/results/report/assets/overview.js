@@ -4,28 +4,32 @@ function showHeadline() {
   const { counts, settings } = run;
   const depths = counts.samples ? plural(counts.samples, "sample") : "composition alone";
   $("subtitle").textContent = `${run.assembly} · ${plural(counts.contigs, "contig")} · ${basePairs(counts.bases)} · ${depths}`;
-  const tiles = [
+  showTiles([
     [whole(counts.bins), counts.bins === 1 ? "bin" : "bins", `each at least ${basePairs(+settings.min_bin_size)}`],
     [whole(counts.near_complete), "near-complete", GRADES.near_complete.rule],
     [whole(counts.medium), "more of medium quality", GRADES.medium.rule],
     [percent(share(counts.binned_bases, counts.bases)), "of the assembly binned", `${basePairs(counts.binned_bases)} in ${plural(counts.binned_contigs, "contig")}`],
-  ];
-  for (const [figure, label, detail] of tiles) {
-    const values = [element("dd", { className: "figure" }, figure), element("dd", { className: "detail" }, detail)];
-    $("headline").append(element("div", {}, element("dt", {}, label), ...values));
-  }
+  ]);
   const options = Object.entries(settings).map(([key, value]) => `${key.replaceAll("_", " ")} ${value}`);
   $("settings").textContent = [`metabat-rs ${run.version}`, ...options].join(" · ");
   $("no-bins").hidden = !run.noBinsReason;
   $("no-bins").append(element("b", {}, "No bins: "), `${run.noBinsReason}.`);
 }
 
-function showWarnings() {
-  const rest = run.warningCount - run.warnings.length;
-  const lines = [...run.warnings, ...(rest ? [`${whole(rest)} more are in run.json`] : [])];
+function showTiles(tiles) {
+  for (const [figure, label, detail] of tiles) {
+    const values = [element("dd", { className: "figure" }, figure), element("dd", { className: "detail" }, detail)];
+    $("headline").append(element("div", {}, element("dt", {}, label), ...values));
+  }
+}
+
+function showNotices(id, noun, { warnings, warningCount }, record) {
+  if (!warningCount) return;
+  const rest = warningCount - warnings.length;
+  const lines = [...warnings, ...(rest ? [`${whole(rest)} more are in ${record}`] : [])];
   const list = element("ul", {}, ...lines.map((line) => element("li", {}, line)));
-  $("warnings").append(element("b", {}, plural(run.warningCount, "warning")), list);
-  $("warnings").hidden = false;
+  $(id).append(element("b", {}, plural(warningCount, noun)), list);
+  $(id).hidden = false;
 }
 
 function showBases() {
@@ -95,11 +99,15 @@ function showQuality() {
 function showSamples() {
   const { aligned, inBins, countedPct } = run.samples;
   const columns = [
-    ["Sample", (at) => sampleNames[at]],
     ["Mean depth of the assembly", (at) => fold(aligned[at] / (run.counts.bases || 1))],
     ["Aligned bases that lie in bins", (at) => meter(share(inBins[at], aligned[at]), CHOSEN)],
   ];
   if (countedPct.some((value) => value !== null)) columns.push(["Reads counted", (at) => meter(countedPct[at], CHOSEN)]);
+  fillSamples(columns);
+}
+
+function fillSamples(figures) {
+  const columns = [["Sample", (at) => sampleNames[at]], ...figures];
   const row = (tag, content) =>
     element("tr", {}, ...columns.map((column, at) => element(tag, { className: at ? "" : "text" }, content(column))));
   $("samples-table").append(row("th", ([title]) => title), ...sampleNames.map((_, at) => row("td", ([, cell]) => cell(at))));

@@ -1,5 +1,6 @@
 """Cohorts: the sheet's checks, the plan, and whole runs on Snakemake."""
 
+import contextlib
 import csv
 import gzip
 import json
@@ -10,14 +11,16 @@ import sys
 import threading
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import metabat_rs
 from alignment_files import Read, write
 from metabat_rs import DepthRules, InputError, Reads
-from metabat_rs.cohort import machine, running
+from metabat_rs.cohort import changes, machine, running, tasks
 from metabat_rs.cohort.plan import Plan, Settings
 from metabat_rs.cohort.sheet import read_sheet
+from strains import contigs_of, reads_of, write_fasta
 
 HEADER = "sample\tassembly\treads\tgroup\n"
 ODD_NAME = "1 C:a $(touch x) 'b' {c}"
@@ -59,6 +62,8 @@ def test_sheets_as_people_save_them(folder):
     ("rows", "message"),
     [
         ("x\ta.fa\ts1.fq.gz\nx\tb.fa\ts2.fq.gz", "line 3: the sample name 'x' is already used on line 2"),
+        ("x\ta.fa\ts1.fq.gz\tg\nx\t\ts2.fq.gz\th", "line 3: .* on line 2, in another group"),
+        ("x\ta.fa\ts1.fq.gz,s2.fq.gz,s3.fq.gz", "line 2: .*each further lane a row of its own"),
         ("x-1\ta.fa\ts1.fq.gz\nX.1\tb.fa\ts2.fq.gz", r"line 3: 'X.1' and 'x-1' .* both name their bins"),
         ("x\ta.fa\ts1.fq.gz\ny\ta.fa\ts2.fq.gz\na\tb.fa\ts3.fq.gz", "line 4: .* both name their bins"),
         ("x\ta.fa\ts1.fq.gz\tg\ny\ta.fa\ts2.fq.gz\th", "line 3: .* belongs to one group"),
@@ -153,6 +158,7 @@ def test_a_sample_that_kept_few_reads_is_not_ok(cli, folder):
     with (folder / "poor.fq").open("a") as file:
         file.write(f"{''.join((folder / 'c.fa').read_text().split()[1:9])[:100]}\n+\n{'I' * 100}\n")
     command = ["cohort", sheet(folder, HEADER + "x\tc.fa\ts1.fq.gz\npoor\t\tpoor.fq\n"), "-o", folder / "out"]
+    command.append("--no-catalogue")
     warning = "poor: only 0.1% of the reads match the assembly"
     assert warning in "".join(cli(*command).stderr.splitlines()[-4:])
     [row] = table(folder / "out/assemblies.tsv")
@@ -169,7 +175,7 @@ def test_a_sample_that_kept_few_reads_is_not_ok(cli, folder):
 
 
 def test_another_marker_model_bins_again_from_the_same_depths(cli, folder):
-    command = ["cohort", sheet(folder, HEADER + "x\tc.fa\ts1.fq.gz\n"), "-o", "out"]
+    command = ["cohort", sheet(folder, HEADER + "x\tc.fa\ts1.fq.gz\n"), "-o", "out", "--no-catalogue"]
     cli(*command, cwd=folder)
     shutil.copy(Path(__file__).parents[1] / "rust/core/src/markers/model.bin", folder / "model.bin")
     done = cli(*command, cwd=folder, env={**os.environ, "METABAT_RS_MARKERS": "model.bin"})
@@ -184,6 +190,7 @@ def test_the_table_of_bins_joins_assemblies_with_and_without_newer_columns(cli, 
         sheet(folder, HEADER + "x\tc.fa\ts1.fq.gz\tg\ny\ta.fa\ts2.fq.gz\th\n"),
         "-o",
         folder / "out",
+        "--no-catalogue",
     ]
     cli(*command)
     older = folder / "out/assemblies/y/bins.tsv"
@@ -225,6 +232,8 @@ def test_failure_resumption_and_growth(cli, folder, community):
     assert "s 2 $x.fq.gz: line" in done.stderr and "1 of 2 assemblies" in done.stderr
     assert [row["status"] for row in table(out / "assemblies.tsv")] == ["failed", "ok"]
     assert {row["assembly"] for row in table(out / "bins.tsv")} == {"z"}
+    assert "s 2 $x.fq.gz: line" in (out / "catalogue/report.html").read_text()
+    assert [row["sample"] for row in table(out / "catalogue/samples.tsv")] == [ODD_NAME]
 
     # The mended sample is new on a.fa, and the added one brings b.fa, on which all three are new.
     reads.write_bytes(whole)
@@ -240,8 +249,111 @@ def test_failure_resumption_and_growth(cli, folder, community):
     for name in "depth.tsv", "contig2bin.tsv":
         assert (out / "assemblies/w" / name).read_text() == (folder / "alone" / name).read_text()
 
-    assert "to do: 0 depths in 0 jobs, and 0" in cli("cohort", folder / "samples.tsv", "-o", out).stderr
+    new = [row["bin"] for row in bins if row["assembly"] != "z"]
+    assert [(row["bin"], row["change"]) for row in table(out / "changes.tsv")] == [(n, "new") for n in new]
+    assert f"{len(new)} new, 0 changed" in done.stderr and "Building DAG" not in done.stderr
+    assert "Building DAG" in (out / "work/snakemake.log").read_text()
+    assert "not in the catalogue's abundances" in done.stderr
+    assert metabat_rs.build_catalogue(out, folder / "by hand", reads=samples).genomes.height == 6
+    for name in "members.tsv", "abundance.tsv", "covered.tsv":
+        assert (out / "catalogue" / name).read_text() == (folder / "by hand" / name).read_text()
+    assert metabat_rs.export(out, folder / "next") == len(bins)
+
+    again = cli("cohort", folder / "samples.tsv", "-o", out).stderr
+    assert "to do: 0 depths in 0 jobs, and 0" in again and "judging" not in again and "6 genomes" in again
     assert not list(folder.rglob("x"))
+
+
+def test_lanes_as_rows_or_as_lists(folder):
+    for name in "s4.fq.gz", "long.fq.gz":
+        shutil.copy(folder / "s1.fq.gz", folder / name)
+    header = "sample\tassembly\tR1\tR2\tlong reads\n"
+    rows = read_sheet(
+        sheet(folder, header + "x\t\ts1.fq.gz\ts2.fq.gz\nx\ta.fa\ts3.fq.gz\ts4.fq.gz\tlong.fq.gz")
+    )
+    lists = sheet(folder, header + "x\ta.fa\ts1.fq.gz,s3.fq.gz\ts2.fq.gz;s4.fq.gz\tlong.fq.gz")
+    assert read_sheet(lists) == rows and rows[0].targets[0].name == "x"
+    [reads] = metabat_rs.reads_of_sheet(lists)
+    names = [[Path(file.name).name[:-6] for file in lane if file] for lane in reads.lanes]
+    assert names == [["s1", "s2"], ["s3", "s4"], ["long"]]
+
+
+def run_tasks(plan, _):
+    """In the place of Snakemake, which takes seconds to start."""
+    names = sorted(plan.unsent, key=lambda name: name.startswith("bin."))
+    plan.write()
+    with contextlib.chdir(plan.work):
+        for name in names:
+            tasks.run_task(name, 1)
+    return 0
+
+
+def test_tables_circles_long_reads_and_options_for_files(folder, community, monkeypatch):
+    monkeypatch.setattr(running, "_run_snakemake", run_tasks)
+    genome = metabat_rs.invent_genome(400_000)
+    write_fasta(folder / "closed.fa", [genome])
+    (folder / "circles.txt").write_text("k141_0\n")
+    for name, length in ("short", 150), ("long", 3000):
+        (folder / name).write_bytes(reads_of(genome, 3, np.random.default_rng(1), length))
+    rows = "sample,assembly,reads,long_reads,depth_table,circular\n"
+    rows += f"x,closed.fa,short,long,,circles.txt\ny,{community.contigs},,,{community.depth}\n"
+    out = folder / "out"
+    metabat_rs.bin_cohort(sheet(folder, rows), out, gzip=True, report=False)
+    assert not list(out.rglob("report.html")) and len(list(out.rglob("*_bin_*.fa.gz"))) == 2 * 7
+    bins = table(out / "bins.tsv")
+    assert (bins[0]["circular"], float(bins[0]["depth"])) == ("1", pytest.approx(6, rel=0.03))
+    metabat_rs.bin_contigs(community.contigs, community.depth, name="y").write(folder / "alone")
+    assert (out / "assemblies/y/abundance.tsv").read_text() == (folder / "alone/abundance.tsv").read_text()
+    genomes = {
+        row["genome"]: (row["circular"], row["samples"]) for row in table(out / "catalogue/genomes.tsv")
+    }
+    assert genomes.pop("x_bin_001") == ("1", "1") and set(genomes.values()) == {("0", "0")}
+
+
+def test_an_assembly_gets_the_samples_that_tell_its_genomes_apart(tmp_path, monkeypatch):
+    monkeypatch.setattr(running, "_run_snakemake", run_tasks)
+    random, whole = np.random.default_rng(1), metabat_rs.invent_genome(900_000, markers=False)
+    genomes = [whole[at : at + 300_000] for at in (0, 300_000, 600_000)]
+    write_fasta(tmp_path / "a.fa", [one for genome in genomes for one in contigs_of(genome, 100, random)])
+    depths = {
+        "own": (8, 8, 8),
+        "alike": (9, 9, 9),
+        "first": (12, 0, 0),
+        "faint": (0.3, 0, 0),
+        "last": (0, 0, 12),
+    }
+    rows = HEADER
+    for name, own in depths.items():
+        (tmp_path / name).write_bytes(b"".join(map(reads_of, genomes, own, [random] * 3)))
+        rows += f"{name}\t{'a.fa' * (name == 'own')}\t{name}\n"
+
+    def samples(out, rows, max_samples):
+        found = metabat_rs.bin_cohort(sheet(tmp_path, rows), out, max_samples=max_samples)
+        record = json.loads((found.folders["own"] / "run.json").read_text())
+        return [sample["name"] for sample in record["inputs"]["samples"]]
+
+    out = tmp_path / "out"
+    assert "first" in samples(out, rows.rpartition("last\t\t")[0], 2)
+    sketches = {path: path.stat().st_mtime_ns for path in (out / "work/sketches").iterdir()}
+    assert samples(out, rows, 3) == ["own", "first", "last"]
+    assert len(sketches) == 4 and all(path.stat().st_mtime_ns == made for path, made in sketches.items())
+    assert len(list(out.glob("work/depths/*/*"))) == 3 and len(table(out / "catalogue/samples.tsv")) == 5
+    # Bins that were made with every sample, as all were in version 0.1.0, are kept.
+    assert samples(out, rows, 0) == samples(out, rows, 3) == list(depths)
+
+
+def test_changes_between_two_binnings(tmp_path):
+    for name, bins in (
+        ("before", ["abc", "def", "gh", "ij", "kl"]),
+        ("contig2bin.tsv", ["abc", "gh", "dex", "yz", "kl"]),
+    ):
+        (tmp_path / name).write_text("".join(f"{c}\tb{n}\n" for n, own in enumerate(bins) for c in own))
+    assert [change[1:] for change in changes.compare("x", tmp_path / "before", tmp_path)] == [
+        ("renamed", "b1", "b2", 0, 0),
+        ("changed", "b2", "b1", 1, 1),
+        ("new", "b3", "", 2, 0),
+        ("gone", "", "b3", 0, 2),
+    ]
 
 
 SUBMIT = """
@@ -275,7 +387,7 @@ def test_separate_submissions_with_one_killed(cli, folder):
     (folder / "profile").mkdir()
     (folder / "profile/config.yaml").write_text(json.dumps(settings))
     path = sheet(folder, HEADER + "x\ta.fa\ts1.fq.gz\tg\ny\tc.fa.gz\ts2.fq.gz\th\n")
-    command = ["cohort", path, "-o", "out", "--profile", "profile", "--job-threads", 2]
+    command = ["cohort", path, "-o", "out", "--profile", "profile", "--job-threads", 2, "--no-catalogue"]
     assert "was stopped" in cli(*command, cwd=folder, status=1).stderr
     assert [row["status"] for row in table(folder / "out/assemblies.tsv")] == ["ok", "failed"]
     assert "to do: 1 depths in 1 jobs, and 1 binnings" in cli(*command, cwd=folder).stderr

@@ -4,7 +4,10 @@ from metabat_rs.assembly import Assembly, read_assembly, tnf_matrix
 from metabat_rs.benchmark.demo import demo_community
 from metabat_rs.benchmark.evaluation import BinScore, Evaluation, evaluate
 from metabat_rs.benchmark.simulation import Community, invent_genome, simulate
+from metabat_rs.catalogue.building import build_catalogue
+from metabat_rs.catalogue.tables import Catalogue
 from metabat_rs.cohort.running import CohortResult, bin_cohort
+from metabat_rs.cohort.sheet import reads_of_sheet
 from metabat_rs.coverage import Coverage
 from metabat_rs.coverage.names import SampleFile
 from metabat_rs.coverage.reading import read_coverage
@@ -40,6 +43,7 @@ __all__ = [
     "BinScore",
     "Binning",
     "CalibrationBand",
+    "Catalogue",
     "CohortResult",
     "Community",
     "Coverage",
@@ -65,6 +69,7 @@ __all__ = [
     "assess",
     "bin_cohort",
     "bin_contigs",
+    "build_catalogue",
     "calibrate_tdp",
     "check_output",
     "cluster_medoids",
@@ -81,6 +86,7 @@ __all__ = [
     "place_reads",
     "read_assembly",
     "read_coverage",
+    "reads_of_sheet",
     "show_progress",
     "simulate",
     "staged_file",

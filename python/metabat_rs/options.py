@@ -6,6 +6,14 @@ from typing import Any
 import metabat_rs
 from metabat_rs import presets
 
+_FILES = {
+    "gzip": "compress the FASTA files",
+    "labels-only": "write the tables but not the bins' FASTA",
+    "unbinned": "write the other contigs to unbinned.fa",
+    "keep-descriptions": "keep the text after each contig's name",
+    "no-report": "leave out report.html",
+}
+
 
 def add_threads(parser: ArgumentParser) -> None:
     parser.add_argument(
@@ -34,6 +42,47 @@ def add_method(parser: ArgumentParser) -> None:
 def method(args: Namespace) -> dict[str, Any]:
     """What `add_method` took, as the library's keywords."""
     return {name: getattr(args, name) for name in ("method", "preset", "min_contig", "min_bin_size")}
+
+
+def add_dereplication(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group("dereplication, in per cent")
+    for name, default, summary in (
+        ("ani", presets.CATALOGUE_ANI, "bins this alike are one genome"),
+        ("min-aligned", presets.CATALOGUE_MIN_ALIGNED, "over this much of the smaller one"),
+        ("min-completeness", 0, "of a representative"),
+        ("max-contamination", None, "of a representative"),
+    ):
+        shown = f"{summary} (default: {f'{default:g}' if default else 'any'})"
+        group.add_argument(f"--{name}", type=float, default=default, metavar="P", help=shown)
+
+
+def dereplication(args: Namespace) -> dict[str, Any]:
+    """What `add_dereplication` took, as the library's keywords."""
+    return {
+        name: getattr(args, name) for name in ("ani", "min_aligned", "min_completeness", "max_contamination")
+    }
+
+
+def add_checkm2(parser: ArgumentParser) -> None:
+    summary = "take quality from CheckM2's quality_report.tsv, not from our estimates; may be repeated"
+    parser.add_argument("--checkm2", action="append", default=[], metavar="REPORT", help=summary)
+
+
+def add_gtdbtk(parser: ArgumentParser) -> None:
+    summary = "add the taxonomy in GTDB-Tk's summary, or in its folder; may be repeated"
+    parser.add_argument("--gtdbtk", action="append", default=[], metavar="SUMMARY", help=summary)
+
+
+def add_files(parser: ArgumentParser, *only: str) -> None:
+    group = parser.add_argument_group("files")
+    for name in only or _FILES:
+        group.add_argument(f"--{name}", action="store_true", help=_FILES[name])
+
+
+def files(args: Namespace) -> dict[str, Any]:
+    """What `add_files` took, as the keywords of `Binning.write`."""
+    plain = {name: getattr(args, name) for name in ("gzip", "labels_only", "unbinned")}
+    return plain | {"descriptions": args.keep_descriptions, "report": not args.no_report}
 
 
 def add_columns(parser: ArgumentParser) -> None:

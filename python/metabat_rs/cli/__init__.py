@@ -19,6 +19,7 @@ COMMANDS = {
     "bin": "sort an assembly's contigs into genomes",
     "depth": "make one depth table from alignments and other tables",
     "cohort": "bin many assemblies from a sample sheet, here or on a cluster",
+    "catalogue": "dereplicate bins, and give each genome's abundance in each sample",
     "assess": "grade bins by completeness, contamination and duplication",
     "export": "write the files that GTDB-Tk and dRep take",
     "evaluate": "score binnings against a known truth",

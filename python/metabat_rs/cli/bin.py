@@ -38,14 +38,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     medoid_options.add_arguments(parser)
     options.add_depth_rules(parser)
-    files = parser.add_argument_group("files")
-    files.add_argument("--gzip", action="store_true", help="compress the FASTA files")
-    files.add_argument("--labels-only", action="store_true", help="write the tables but not the bins' FASTA")
-    files.add_argument("--unbinned", action="store_true", help="write the other contigs to OUT/unbinned.fa")
-    files.add_argument(
-        "--keep-descriptions", action="store_true", help="keep the text after each contig's name"
-    )
-    files.add_argument("--no-report", action="store_true", help="leave out report.html")
+    options.add_files(parser)
 
 
 def run(args: Namespace) -> None:
@@ -75,11 +68,7 @@ def run(args: Namespace) -> None:
     with collecting() as warnings:
         binning.write(
             args.out,
-            gzip=args.gzip,
-            labels_only=args.labels_only,
-            unbinned=args.unbinned,
-            descriptions=args.keep_descriptions,
-            report=not args.no_report,
+            **options.files(args),
             threads=args.threads,
             started=started,
         )

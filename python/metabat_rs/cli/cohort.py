@@ -22,7 +22,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "sheet",
         metavar="SHEET",
-        help="a table of sample, assembly, reads or alignments, and optionally group",
+        help="a table of sample, assembly, and reads, alignments or depth_table",
     )
     parser.add_argument("-o", "--out", required=True, metavar="OUT", help="the folder for the results")
     options.add_threads(parser)
@@ -33,7 +33,19 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="GB",
         help="for each job that places reads; more means fewer passes over them (default: %(default)s)",
     )
+    parser.add_argument(
+        "--max-samples",
+        type=int,
+        default=presets.COHORT_MAX_SAMPLES,
+        metavar="N",
+        help="chosen for each assembly from a larger group; 0 takes all (default: %(default)s)",
+    )
     options.add_method(parser)
+    parser.add_argument("--no-catalogue", action="store_true", help="stop when the assemblies are binned")
+    options.add_checkm2(parser)
+    options.add_gtdbtk(parser)
+    options.add_dereplication(parser)
+    options.add_files(parser)
     options.add_depth_rules(parser)
     cluster = parser.add_argument_group("where jobs run (default: here)")
     cluster.add_argument("--executor", metavar="NAME", help="a Snakemake executor, such as slurm")
@@ -65,22 +77,35 @@ def run(args: Namespace) -> None:
         jobs=args.jobs,
         snakemake=args.snakemake,
         rules=options.depth_rules(args),
+        max_samples=args.max_samples,
+        catalogue=not args.no_catalogue,
+        checkm2=args.checkm2,
+        gtdbtk=args.gtdbtk,
         **options.method(args),
+        **options.files(args),
+        **options.dereplication(args),
     )
     for line in recap(result.warnings):
         print(line, file=sys.stderr)
     for job, cause in list(result.failures.items())[:_SHOWN_FAILURES]:
         print(f"{job}: {cause}", file=sys.stderr)
+    if result.bins or not result.unfinished:
+        _summarise(result, Path(args.out), args.no_report)
     if result.failures:
         total = len(result.unfinished) + len(result.folders)
+        left = f"{len(result.unfinished)} of {total} assemblies are not binned"
         raise metabat_rs.MetabatError(
-            f"{len(result.unfinished)} of {total} assemblies are not binned; the same command resumes"
+            f"{left if result.unfinished else 'some jobs failed'}; the same command resumes"
         )
-    if not result.unfinished:
-        table = Path(args.out, "bins.tsv")
-        found = f"{result.bins:,} bins from {len(result.folders):,} assemblies; see {table}"
-        print(
-            found
-            + f", and the warnings above and in {table.with_name('assemblies.tsv')}" * bool(result.warnings),
-            file=sys.stderr,
-        )
+
+
+def _summarise(result: "metabat_rs.CohortResult", out: Path, no_report: bool) -> None:
+    lines = [f"{result.bins:,} bins from {len(result.folders):,} assemblies; see {out / 'bins.tsv'}"]
+    lines[0] += f", and the warnings above and in {out / 'assemblies.tsv'}" * bool(result.warnings)
+    if result.changes:
+        counts = ", ".join(f"{count:,} {kind}" for kind, count in result.changes.items())
+        lines.append(f"Bins since the last run: {counts}; see {out / 'changes.tsv'}")
+    if result.catalogue:
+        first = out / "catalogue" / ("genomes.tsv" if no_report else "report.html")
+        lines.append(f"Catalogue: {result.catalogue}; start with {first}")
+    print(*lines, sep="\n", file=sys.stderr)

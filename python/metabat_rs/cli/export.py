@@ -4,18 +4,13 @@ import sys
 from argparse import ArgumentParser, Namespace
 
 import metabat_rs
+from metabat_rs import options
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("results", metavar="RESULTS", nargs="+", help="folders that `metabat-rs bin` wrote")
+    parser.add_argument("results", metavar="RESULTS", nargs="+", help="folders that `bin` or `cohort` wrote")
     parser.add_argument("-o", "--out", required=True, metavar="DIR", help="the folder for the three files")
-    parser.add_argument(
-        "--checkm2",
-        action="append",
-        default=[],
-        metavar="REPORT",
-        help="take quality from CheckM2's quality_report.tsv, not from our estimates; may be repeated",
-    )
+    options.add_checkm2(parser)
 
 
 def run(args: Namespace) -> None:

@@ -5,9 +5,10 @@ import os
 import re
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
@@ -16,28 +17,35 @@ from typing import Any
 import numpy as np
 
 from metabat_rs import presets
+from metabat_rs.catalogue.clusters import ClusterRules
+from metabat_rs.catalogue.taxonomy import summary_files
+from metabat_rs.cohort import changes
 from metabat_rs.cohort.machine import memory_mb, wait_for
 from metabat_rs.cohort.plan import MARKERS_VARIABLE, Plan, Settings, marker_model
-from metabat_rs.cohort.sheet import Group, read_sheet
+from metabat_rs.cohort.sheet import Group, Target, read_sheet
+from metabat_rs.cohort.study import FOLDER, Study
 from metabat_rs.cohort.tasks import done_file, log_file, stored_warnings
 from metabat_rs.coverage import Sample
 from metabat_rs.coverage.read_fates import kept_few_reads
 from metabat_rs.coverage.reads import require_placeable
 from metabat_rs.coverage.rules import DepthRules
-from metabat_rs.errors import MetabatError, OutputError, ParameterError
+from metabat_rs.errors import InputError, MetabatError, OutputError, ParameterError
 from metabat_rs.files.rows import read_records
-from metabat_rs.files.sources import StrPath
+from metabat_rs.files.sources import StrPath, path_list
 from metabat_rs.files.staging import Staging, locked
 from metabat_rs.files.table import write_tsv
-from metabat_rs.jobs import thread_count
+from metabat_rs.jobs import Job, thread_count
 from metabat_rs.pipeline import bin_contigs
-from metabat_rs.results.folder import RECORD, read_record
+from metabat_rs.results.folder import ASSEMBLIES, RECORD, read_record
+from metabat_rs.results.scores import checkm2_files
 from metabat_rs.warning_log import carry, collecting
 
 log = logging.getLogger(__name__)
 
 _SNAKEFILE = Path(__file__).absolute().with_name("Snakefile")
-_OURS = ("work", "assemblies", "bins.tsv", "assemblies.tsv")
+_OURS = ("work", ASSEMBLIES, "bins.tsv", f"{ASSEMBLIES}.tsv", "changes.tsv")
+_LOG = "snakemake.log"
+_POLL_SECONDS = 1.0
 _MARK = Path("work", ".metabat-rs-cohort")
 _WARNINGS_IN_A_CELL = 20
 
@@ -53,6 +61,10 @@ class CohortResult:
     bins: int
     warnings: tuple[str, ...] = ()
     """Those of the sheet, and of every assembly's jobs, in this run or an earlier one."""
+    changes: dict[str, int] = field(default_factory=dict)
+    """How many bins are new, changed, renamed or gone, if this run added to an earlier one."""
+    catalogue: str | None = None
+    """A line on the catalogue, if there is one."""
 
 
 def bin_cohort(
@@ -71,12 +83,26 @@ def bin_cohort(
     preset: str = presets.DEFAULT_PRESET,
     min_contig: int | None = None,
     min_bin_size: int = presets.MIN_BIN_SIZE,
+    max_samples: int = presets.COHORT_MAX_SAMPLES,
+    gzip: bool = False,
+    labels_only: bool = False,
+    unbinned: bool = False,
+    descriptions: bool = False,
+    report: bool = True,
+    catalogue: bool = True,
+    ani: float = presets.CATALOGUE_ANI,
+    min_aligned: float = presets.CATALOGUE_MIN_ALIGNED,
+    min_completeness: float = 0,
+    max_contamination: float | None = None,
+    checkm2: StrPath | Iterable[StrPath] = (),
+    gtdbtk: StrPath | Iterable[StrPath] = (),
 ) -> CohortResult:
-    """Bin each assembly of a sample sheet with the depths of its group, doing only what `out` lacks.
+    """Bin each assembly of a sample sheet and make one catalogue, doing only what `out` lacks.
 
+    Each assembly gets the depths of up to `max_samples` samples of its group, or of all if that is 0.
     `memory_gb` bounds each job that places reads. Jobs run on `threads` local cores unless Snakemake
     is given an `executor` or a `profile`; `snakemake` holds further arguments for it. The rest are
-    as for `bin_contigs`.
+    as for `bin_contigs`, `Binning.write` and `build_catalogue`.
     """
     if find_spec("snakemake") is None:
         raise MetabatError(
@@ -84,6 +110,15 @@ def bin_cohort(
         )
     if not (memory_gb > 0 and job_threads > 0 and (jobs is None or jobs > 0)):
         raise ParameterError("the memory budget, the threads of a job and the number of jobs must be above 0")
+    if max_samples < 0:
+        raise ParameterError(f"the most samples for an assembly is a count, or 0 for all; not {max_samples}")
+    cluster_rules = ClusterRules(ani, min_aligned, min_completeness, max_contamination)
+    study = Study(cluster_rules, checkm2_files(checkm2), summary_files(map(Path, path_list(gtdbtk))), threads)
+    for path in *study.checkm2, *study.gtdbtk:
+        if not path.is_file():
+            raise InputError(f"{path}: no such file")
+    flags = {"gzip": gzip, "labels_only": labels_only, "unbinned": unbinned, "descriptions": descriptions}
+    files = {name: True for name, is_set in flags.items() if is_set} | ({} if report else {"report": False})
     folder, rules = Path(os.path.realpath(out)), rules or DepthRules()
     profile = profile or os.environ.get("SNAKEMAKE_PROFILE")
     if executor in (None, "local") and not profile:
@@ -93,16 +128,51 @@ def bin_cohort(
     _rehearse(options)
     with collecting() as warnings, ExitStack() as held:
         groups = read_sheet(sheet, threads)
-        if any(member.reads for group in groups for member in group.members):
+        members = [member for group in groups for member in group.members]
+        if any(member.lanes for member in members):
             require_placeable(rules)
+        if method != "pooled" and any(
+            t.files.keys() - {"depth_table"} for group in groups for t in group.targets
+        ):
+            raise ParameterError(f"the {method} method makes no use of the sheet's circles and graphs")
         _claim(folder, held)
-        plan = Plan(folder, Settings(rules, options, memory_gb, job_threads))
-        for group in groups:
-            plan.add(group)
-        _announce(plan, groups)
-        status = _run_snakemake(plan, [*placement, *snakemake]) if plan.pending else 0
-        result = _conclude(plan, groups, status)
+        plan = Plan(folder, Settings(rules, options, memory_gb, job_threads, files, max_samples))
+        arguments = [*placement, *snakemake]
+        result = _bin(plan, groups, arguments, threads)
+        if catalogue and result.folders and not labels_only and (result.failures or not result.unfinished):
+            summary = study.conclude(
+                plan, result.folders.values(), members, lambda: _run_jobs(plan, arguments), warnings
+            )
+            result = replace(result, catalogue=summary)
+        elif (folder / FOLDER).exists() and any(result.changes.values()):
+            log.warning("%s is of earlier bins", folder / FOLDER)
     return replace(result, warnings=tuple(warnings))
+
+
+def _bin(plan: Plan, groups: list[Group], arguments: list[str], threads: int | None) -> CohortResult:
+    targets = [(group, target) for group in groups for target in group.targets]
+    for group in groups:
+        plan.add_sketches(group)
+    if not _run_jobs(plan, arguments):
+        return CohortResult({}, [target.name for _, target in targets], {}, 0)
+    sketched = (task for name, task in plan.pending.items() if (plan.work / done_file(name)).exists())
+    wait_for(plan.work / task[kind] for task in sketched for kind in ("sketch", "probes") if kind in task)
+    for group in groups:
+        plan.add(group, threads)
+    _announce(plan, groups)
+    binnings = [target.name for _, target in targets if f"bin.{target.name}" in plan.pending]
+    if (plan.out / "bins.tsv").exists():
+        changes.remember(plan.work, {name: plan.results(name) for name in binnings})
+    has_run = _run_jobs(plan, arguments)
+    finished = (name for name in binnings if (plan.work / done_file(f"bin.{name}")).exists())
+    wait_for(
+        plan.results(name) / file for name in finished for file in (RECORD, "bins.tsv", "contig2bin.tsv")
+    )
+    folders = {target.name: plan.results(target.name) for _, target in targets if plan.is_binned(target.name)}
+    result = CohortResult(folders, [t.name for _, t in targets if t.name not in folders], plan.failures, 0)
+    if not has_run:
+        return result
+    return replace(result, bins=_write_tables(plan, targets, folders), changes=_write_changes(plan, folders))
 
 
 def _rehearse(options: dict[str, Any]) -> None:
@@ -166,16 +236,32 @@ def _announce(plan: Plan, groups: list[Group]) -> None:
     log.info(
         "%d samples, %d assemblies, %d groups; to do: %d depths in %d jobs, and %d binnings",
         *(sum(len(group.members) for group in groups), len(plan.digests), len(groups)),
-        *(sum(len(task["targets"]) for task in depths), len(depths), len(plan.pending) - len(depths)),
+        *(sum(len(task["targets"]) for task in depths), len(depths), len(plan.unsent) - len(depths)),
     )
-    most = max((task["mem_mb"] for task in plan.pending.values()), default=0)
+
+
+def _run_jobs(plan: Plan, arguments: list[str]) -> bool:
+    """Run the unsent tasks and note the failures. False if Snakemake was told not to run them."""
+    if not (tasks := plan.unsent):
+        return True
+    most = max(task["mem_mb"] for task in tasks.values())
     if most > 1e3 * plan.settings.memory_gb:
         log.warning(
             "the largest job cannot be split to fit the memory budget, and asks for %.1f GB", most / 1e3
         )
+    status = _run_snakemake(plan, arguments)
+    failures = {name: cause for name in tasks if (cause := _failure(plan.work, name))}
+    if not failures and not all((plan.work / done_file(name)).exists() for name in tasks):
+        if status == 0:  # A dry run, say.
+            return False
+        last = " ".join((plan.work / _LOG).read_text(errors="replace").split("\n")[-4:]).strip()[-300:]
+        failures["snakemake"] = f"ended with status {status} ({last}); see {plan.work / _LOG}"
+    plan.failures |= failures
+    return True
 
 
 def _run_snakemake(plan: Plan, arguments: list[str]) -> int:
+    tasks = plan.unsent.keys()
     plan.write()
     # The plan has already decided what is out of date, and our own lock does not outlive a killed run.
     fixed = ["--keep-going", "--rerun-incomplete", "--rerun-triggers=mtime", "--nolock", "--scheduler=greedy"]
@@ -187,9 +273,12 @@ def _run_snakemake(plan: Plan, arguments: list[str]) -> int:
         )
     if model := marker_model():
         environment[MARKERS_VARIABLE] = str(model)
-    with subprocess.Popen(command, cwd=plan.work, env=environment) as process:
+    with (
+        (plan.work / _LOG).open("ab") as messages,
+        subprocess.Popen(command, cwd=plan.work, env=environment, stderr=messages) as process,
+    ):
         try:
-            return process.wait()
+            return _watch(process, plan.work / done_file(""), set(tasks))
         except BaseException:
             # Ctrl-C has reached Snakemake too. Otherwise this has it finish the running jobs, and no more.
             process.terminate()
@@ -197,18 +286,37 @@ def _run_snakemake(plan: Plan, arguments: list[str]) -> int:
             raise
 
 
-def _conclude(plan: Plan, groups: list[Group], status: int) -> CohortResult:
-    targets = [(group, target) for group in groups for target in group.targets]
-    finished = (target.name for _, target in targets if f"bin.{target.name}" in plan.pending)
-    finished = (name for name in finished if (plan.work / done_file(f"bin.{name}")).exists())
-    wait_for(plan.results(name) / file for name in finished for file in (RECORD, "bins.tsv"))
-    folders = {target.name: plan.results(target.name) for _, target in targets if plan.is_binned(target.name)}
-    failures = {name: cause for name in plan.pending if (cause := _failure(plan.work, name))}
-    unfinished = [target.name for _, target in targets if target.name not in folders]
-    if unfinished and not failures:
-        if status == 0:  # A dry run, say.
-            return CohortResult(folders, unfinished, {}, 0)
-        failures["snakemake"] = f"ended with status {status}; see its messages"
+def _watch(process: "subprocess.Popen[bytes]", marks: Path, tasks: set[str]) -> int:
+    """Show how many jobs are done until Snakemake ends. A log gets a line only when that has changed."""
+    kinds = " and ".join(sorted({name.partition(".")[0] for name in tasks}, reverse=True))
+    log.info("running %s %s jobs; Snakemake writes to %s", f"{len(tasks):,}", kinds, marks.with_name(_LOG))
+    shown = 0
+    with Job(1) as job:
+        while True:
+            with suppress(subprocess.TimeoutExpired):
+                return process.wait(_POLL_SECONDS)
+            done = len(tasks.intersection(path.name for path in marks.glob("*")))
+            if done != shown or (sys.stderr and sys.stderr.isatty()):
+                job.report(f"{done:,} of {len(tasks):,} jobs done", shown := done, len(tasks))
+
+
+def _write_changes(plan: Plan, folders: dict[str, Path]) -> dict[str, int]:
+    if not (earlier := changes.remembered(plan.work, folders)):
+        return {}
+    found = [
+        change for name, path in earlier.items() for change in changes.compare(name, path, folders[name])
+    ]
+    with Staging() as staging:
+        rows = [{key: str(value) for key, value in change._asdict().items()} for change in found]
+        _write(rows, list(changes.Change._fields), staging.file(plan.out / "changes.tsv"))
+        for path in earlier.values():
+            staging.remove(path)
+    counts = Counter(change.change for change in found)
+    return {kind: counts[kind] for kind in changes.KINDS}
+
+
+def _write_tables(plan: Plan, targets: list[tuple[Group, Target]], folders: dict[str, Path]) -> int:
+    """Returns the number of bins."""
     bins = {name: read_records(folder / "bins.tsv") for name, folder in folders.items()}
     outcomes = {target.name: _outcome(plan, target.name, bins.get(target.name)) for _, target in targets}
     carry(f"{name}: {warning}" for name, (_, warnings) in outcomes.items() for warning in warnings)
@@ -216,7 +324,7 @@ def _conclude(plan: Plan, groups: list[Group], status: int) -> CohortResult:
         {
             "assembly": target.name,
             "group": group.name,
-            "samples": str(len(group.members)),
+            "samples": "" if target.has_table else str(plan.samples[target.name]),
             "status": outcomes[target.name][0],
             "bins": str(len(bins[target.name])) if target.name in bins else "",
             "contigs": str(target.contigs),
@@ -230,13 +338,13 @@ def _conclude(plan: Plan, groups: list[Group], status: int) -> CohortResult:
         for row in bins.get(target.name, ())
     ]
     with Staging() as staging:
-        _write(overview, [], staging.file(plan.out / "assemblies.tsv"))
+        _write(overview, [], staging.file(plan.out / f"{ASSEMBLIES}.tsv"))
         _write(every_bin, ["bin", "assembly", "group"], staging.file(plan.out / "bins.tsv"))
     with suppress(FileNotFoundError):
-        for folder in sorted((plan.out / "assemblies").iterdir()):
+        for folder in sorted((plan.out / ASSEMBLIES).iterdir()):
             if folder.name not in plan.digests:
                 log.warning("%s is not in the sheet; it is kept, but left out of the tables", folder)
-    return CohortResult(folders, unfinished, failures, len(every_bin))
+    return len(every_bin)
 
 
 def _outcome(plan: Plan, assembly: str, bins: list[dict[str, str]] | None) -> tuple[str, list[str]]:

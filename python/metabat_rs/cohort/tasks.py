@@ -1,4 +1,4 @@
-"""The two kinds of job, and the files through which they talk. Paths are within the working folder."""
+"""The kinds of job, and the files through which they talk. Paths are within the working folder."""
 
 import json
 import logging
@@ -12,10 +12,13 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from metabat_rs.assembly import read_assembly
+from metabat_rs.cohort.choice import write_probes, write_sketch
 from metabat_rs.cohort.machine import wait_for
+from metabat_rs.cohort.sheet import as_reads
 from metabat_rs.coverage import Coverage, Sample
+from metabat_rs.coverage.genomes import Profile, quantify
 from metabat_rs.coverage.reading import read_coverage
-from metabat_rs.coverage.reads import Reads, place_reads
+from metabat_rs.coverage.reads import place_reads
 from metabat_rs.coverage.rules import DepthRules
 from metabat_rs.errors import InputError
 from metabat_rs.files.staging import staged_file
@@ -48,20 +51,48 @@ def depth_file(assembly_key: str, sample_key: str) -> Path:
 def run_task(name: str, threads: int) -> None:
     wait_for([task_file(name)])
     task = json.loads(task_file(name).read_text())
-    kinds: dict[str, Callable[[Task, int], None]] = {"depth": _depth, "bin": _bin}
+    kinds: dict[str, Callable[[Task, int], None]] = {
+        "sketch": _sketch,
+        "depth": _depth,
+        "bin": _bin,
+        "quantify": _quantify,
+    }
     kinds[name.partition(".")[0]](task, threads)
     log.info("used %.2f CPU seconds and %.0f MB", time.process_time(), peak_memory_mb())
     with staged_file(done_file(name)) as draft:
         draft.write_text(task["digest"])
 
 
+def _sketch(task: Task, threads: int) -> None:
+    """One sample, and its own assembly."""
+    if "probes" in task:
+        write_probes(task["contigs"], Path(task["probes"]), threads)
+    if "sketch" in task:
+        write_sketch(as_reads(task["sample"], task["lanes"]), Path(task["sketch"]), threads)
+
+
+def _quantify(task: Task, threads: int) -> None:
+    wait_for([Path(task["genomes"])])
+    genomes = list(map(Path, json.loads(Path(task["genomes"]).read_text())))
+    wait_for(genomes)
+    [found] = quantify(genomes, [as_reads(task["sample"], task["lanes"])], task["ani"], threads)
+    with staged_file(task["profile"]) as draft:
+        np.savez(
+            draft, all_reads=found.all_reads, depth=found.depth, covered=found.covered, reads=found.reads
+        )
+
+
+def stored_profile(sample: str, path: Path) -> Profile:
+    with np.load(path) as stored:
+        return Profile(sample, int(stored["all_reads"]), stored["depth"], stored["covered"], stored["reads"])
+
+
 def _depth(task: Task, threads: int) -> None:
     """One sample on several assemblies."""
     rules = DepthRules(**task["rules"])
-    if task["reads"]:
+    if task["lanes"]:
         assemblies = [read_assembly(target["contigs"], threads=threads) for target in task["targets"]]
-        first, *mates = task["reads"]
-        reads = Reads(first, mates[0] if mates else None, task["sample"])
+        reads = as_reads(task["sample"], task["lanes"])
         coverages = iter(place_reads(reads, assemblies, rules=rules, threads=threads))
     else:
         coverages = (
@@ -91,9 +122,9 @@ def _depth(task: Task, threads: int) -> None:
 
 
 def _bin(task: Task, threads: int) -> None:
-    coverage = _gather_depths(task, threads)
+    coverage = list(map(Path, task["tables"])) or _gather_depths(task, threads)
     binning = bin_contigs(task["contigs"], coverage, name=task["name"], threads=threads, **task["options"])
-    binning.write(task["out"], threads=threads)
+    binning.write(task["out"], **task["files"], threads=threads)
 
 
 def stored_warnings(task: Task, work: Path = Path()) -> list[str]:

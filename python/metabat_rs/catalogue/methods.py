@@ -1,0 +1,66 @@
+"""Says how a catalogue was made, in a paragraph for a paper."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from metabat_rs import _core, presets
+from metabat_rs.binning.summary import plural
+from metabat_rs.catalogue.clusters import Clusters
+from metabat_rs.catalogue.tables import Catalogue
+from metabat_rs.results.folder import read_record
+
+
+def paragraph(clusters: Clusters, catalogue: Catalogue) -> str:
+    rules, program = clusters.rules, f"metabat-rs {_core.__version__}"
+    source = "with CheckM2" if clusters.is_from_checkm2 else f"from single-copy marker genes with {program}"
+    folders = dict.fromkeys(one.path.parent for one in clusters.bins)
+    sentences = [
+        *_binning(read_record(folder.parent) for folder in folders if folder.name == "bins"),
+        f"The completeness and contamination of {plural(len(clusters.bins), 'bin')} were estimated {source}.",
+        "Bins were ranked by quality grade, and then by completeness"
+        f" - {presets.CONTAMINATION_WEIGHT:g} x contamination + {presets.N50_WEIGHT:g} x log10(N50),"
+        f" with {presets.CIRCLE_BONUS:g} added if all contigs were circular.",
+        f"In that order they were dereplicated with {program} at {rules.ani:g}% average nucleotide identity,"
+        f" estimated by aligning between shared 16-mers, over at least {rules.min_aligned:g}% of the smaller genome.",
+    ]
+    limits = [f"at least {rules.min_completeness:g}% complete"] if rules.min_completeness else []
+    if rules.max_contamination is not None:
+        limits.append(f"at most {rules.max_contamination:g}% contaminated")
+    if limits:
+        sentences.append(f"Representatives had to be {' and '.join(limits)}.")
+    sentences.append(f"The result was {catalogue.summary().partition(' from ')[0]}.")
+    if catalogue.taxonomy is not None:
+        sentences.append("Taxonomy was assigned with GTDB-Tk.")
+    if catalogue.samples is not None:
+        identity = min(rules.ani, presets.HIGHEST_READ_IDENTITY)
+        sentences += [
+            f"The reads of {plural(catalogue.samples.height, 'sample')} were placed on all representatives"
+            f" at once with {program}, each at its best match.",
+            f"A genome was called present if reads of at least {identity:g}% identity (less the sequencing"
+            " errors of long reads) covered at least 5% of it, were the majority in at least half of its 2 kb"
+            " stretches that had reads, and reached at least half of the stretches expected at its depth.",
+            "Depth is a mean over those stretches without outliers, and relative abundance is a genome's"
+            " share of the summed depths times the share of the reads that lay on present genomes.",
+        ]
+    return " ".join(sentences)
+
+
+def _binning(records: Iterable[dict[str, Any] | None]) -> list[str]:
+    """A sentence for each way in which our own results among the bins were made."""
+    runs: dict[str, list[int]] = {}
+    for record in filter(None, records):
+        settings = record["settings"]
+        how = (
+            f"metabat-rs {record['version']} (method {settings['method']}, preset {settings['preset']},"
+            f" contigs of at least {settings['min_contig']:,} bp,"
+            f" bins of at least {settings['min_bin_size']:,} bp)"
+        )
+        runs.setdefault(how, []).append(record["counts"]["samples"])
+    sentences = []
+    for how, samples in runs.items():
+        what = "One assembly was" if len(samples) == 1 else f"{len(samples):,} assemblies were each"
+        fewest = f"{min(samples):,} to " * (min(samples) < max(samples))
+        sentences.append(
+            f"{what} binned with {how}, using the depths of {fewest}{plural(max(samples), 'sample')}."
+        )
+    return sentences

@@ -1,0 +1,43 @@
+"""`metabat-rs catalogue`."""
+
+import sys
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+import metabat_rs
+from metabat_rs import options
+from metabat_rs.warning_log import recap
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "bins",
+        metavar="BINS",
+        nargs="+",
+        help="results folders, a cohort's folder, or FASTA files and folders from any binner",
+    )
+    parser.add_argument("-o", "--out", required=True, metavar="OUT", help="the folder for the catalogue")
+    options.add_reads(parser)
+    parser.add_argument("--sheet", metavar="SHEET", help="take the samples' reads from a sheet like cohort's")
+    options.add_checkm2(parser)
+    options.add_gtdbtk(parser)
+    options.add_threads(parser)
+    options.add_dereplication(parser)
+    options.add_files(parser, "gzip", "no-report")
+
+
+def run(args: Namespace) -> None:
+    catalogue = metabat_rs.build_catalogue(
+        args.bins,
+        args.out,
+        reads=options.reads(args) + (metabat_rs.reads_of_sheet(args.sheet) if args.sheet else []),
+        **options.dereplication(args),
+        checkm2=args.checkm2,
+        gtdbtk=args.gtdbtk,
+        gzip=args.gzip,
+        report=not args.no_report,
+        threads=args.threads,
+    )
+    first = Path(args.out, "genomes.tsv" if args.no_report else "report.html")
+    print("", catalogue.summary(), *recap(catalogue.warnings), sep="\n", file=sys.stderr)
+    print(f"The catalogue is in {args.out}; start with {first}", file=sys.stderr)

@@ -21,7 +21,8 @@ def paragraph(clusters: Clusters, catalogue: Catalogue) -> str:
         f" - {presets.CONTAMINATION_WEIGHT:g} x contamination + {presets.N50_WEIGHT:g} x log10(N50),"
         f" with {presets.CIRCLE_BONUS:g} added if all contigs were circular.",
         f"In that order they were dereplicated with {program} at {rules.ani:g}% average nucleotide identity,"
-        f" estimated by aligning between shared 16-mers, over at least {rules.min_aligned:g}% of the smaller genome.",
+        " estimated by aligning between shared 16-mers,"
+        f" over at least {rules.min_aligned:g}% of the smaller genome.",
     ]
     limits = [f"at least {rules.min_completeness:g}% complete"] if rules.min_completeness else []
     if rules.max_contamination is not None:

@@ -60,7 +60,16 @@ def main() -> None:
     out = args.work / "cohort-results"
     shutil.rmtree(out, ignore_errors=True)
     whole = harness.measure(
-        [*harness.METABAT_RS, "cohort", inputs / "samples.tsv", "-o", out, "-t", args.threads]
+        [
+            *harness.METABAT_RS,
+            "cohort",
+            inputs / "samples.tsv",
+            "-o",
+            out,
+            "-t",
+            args.threads,
+            "--no-catalogue",
+        ]
     )
     total = {
         "job": "all, with Snakemake",

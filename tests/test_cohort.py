@@ -324,7 +324,8 @@ def test_an_assembly_gets_the_samples_that_tell_its_genomes_apart(tmp_path, monk
     }
     rows = HEADER
     for name, own in depths.items():
-        (tmp_path / name).write_bytes(b"".join(map(reads_of, genomes, own, [random] * 3)))
+        strangers = b">x\n%s\n" % (b"AC" * 30) * 600_000 * (name == "last")
+        (tmp_path / name).write_bytes(b"".join(map(reads_of, genomes, own, [random] * 3)) + strangers)
         rows += f"{name}\t{'a.fa' * (name == 'own')}\t{name}\n"
 
     def samples(out, rows, max_samples):
@@ -336,6 +337,7 @@ def test_an_assembly_gets_the_samples_that_tell_its_genomes_apart(tmp_path, monk
     assert "first" in samples(out, rows.rpartition("last\t\t")[0], 2)
     sketches = {path: path.stat().st_mtime_ns for path in (out / "work/sketches").iterdir()}
     assert samples(out, rows, 3) == ["own", "first", "last"]
+    assert [(row["status"], row["warnings"]) for row in table(out / "assemblies.tsv")] == [("ok", "")]
     assert len(sketches) == 4 and all(path.stat().st_mtime_ns == made for path, made in sketches.items())
     assert len(list(out.glob("work/depths/*/*"))) == 3 and len(table(out / "catalogue/samples.tsv")) == 5
     # Bins that were made with every sample, as all were in version 0.1.0, are kept.

@@ -31,7 +31,9 @@ def read_classifications(files: Iterable[Path]) -> dict[str, str]:
             if {"usergenome", "classification"} <= set(header):
                 break
         else:
-            raise InputError(f"{path}: expected GTDB-Tk's columns user_genome and classification")
+            raise InputError(
+                f"{path}: expected GTDB-Tk's columns user_genome and classification, between tabs"
+            )
         for line, cells in rows:
             row = by_heading(header, cells)
             name, lineage = file_stem(row["usergenome"]), row["classification"]

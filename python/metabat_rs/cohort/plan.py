@@ -60,6 +60,8 @@ class Plan:
     """What each assembly's finished binning must have been made from."""
     samples: dict[str, int] = field(default_factory=dict)
     """How many each assembly is binned with."""
+    chosen: dict[str, set[str]] = field(default_factory=dict)
+    """The samples that were chosen for an assembly. It is no fault if few of their reads lie on it."""
     failures: dict[str, str] = field(default_factory=dict)
     """Why, for each job that failed."""
     _written: set[str] = field(default_factory=set)
@@ -138,6 +140,7 @@ class Plan:
 
     def add(self, group: Group, threads: int | None = None) -> None:
         keys, chosen = _Keys(group, self.settings.rules), self._chosen(group, threads)
+        self.chosen |= chosen
         lacking: dict[str, list[Target]] = {member.name: [] for member in group.members}
         for target in group.targets:
             members = [
@@ -246,6 +249,7 @@ class Plan:
             "name": target.name,
             "contigs": str(target.contigs),
             "samples": samples,
+            "chosen": sorted(self.chosen.get(target.name, ())),
             "tables": list(map(str, tables)),
             "options": self.settings.options | inputs,
             "files": self.settings.files,

@@ -353,7 +353,8 @@ def _outcome(plan: Plan, assembly: str, bins: list[dict[str, str]] | None) -> tu
         return "failed", stored_warnings(plan.pending.get(f"bin.{assembly}", {"samples": []}), plan.work)
     record = read_record(plan.results(assembly)) or {}
     samples = (Sample(**fields) for fields in record.get("inputs", {}).get("samples", ()))
-    doubtful = [sample for sample in samples if kept_few_reads(sample)]
+    chosen = plan.chosen.get(assembly, ())
+    doubtful = [sample for sample in samples if kept_few_reads(sample) and sample.name not in chosen]
     # The results of version 0.1.0 hold the counts, but no warnings.
     warnings = record.get("warnings") or [
         f"{sample.name}: only {sample.kept_reads:,} of {sample.reads:,} reads were kept"

@@ -130,7 +130,7 @@ def _bin(task: Task, threads: int) -> None:
 def stored_warnings(task: Task, work: Path = Path()) -> list[str]:
     """The warnings of those depths of a binning that have been computed, each with its sample's name."""
     warnings = []
-    for name, *keys in task["samples"]:
+    for name, *keys in (sample for sample in task["samples"] if sample[0] not in task["chosen"]):
         with suppress(FileNotFoundError), np.load(work / depth_file(*keys)) as stored:
             for text in json.loads(str(stored.get("warnings", "[]"))):
                 warnings.append(text if text.startswith((f"{name}: ", f"{name} on ")) else f"{name}: {text}")

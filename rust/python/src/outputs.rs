@@ -62,10 +62,12 @@ fn depth_totals<'py>(
 #[pyfunction]
 fn composition_plane<'py>(
     py: Python<'py>,
+    job: Job,
     tnf: PyReadonlyArray2<f32>,
     rows: PyReadonlyArray1<i64>,
 ) -> PyResult<Bound<'py, PyArray2<f32>>> {
-    matrix(py, plane::project(tnf.as_slice()?, rows.as_slice()?), 2)
+    let (tnf, rows) = (tnf.as_slice()?, rows.as_slice()?);
+    matrix(py, job.run(py, |_| Ok(plane::project(tnf, rows)))?, 2)
 }
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {

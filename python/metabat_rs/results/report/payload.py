@@ -13,6 +13,7 @@ from metabat_rs.arrays import Counts, Floats, Labels
 from metabat_rs.binning import summary
 from metabat_rs.binning.bin_set import BinSet
 from metabat_rs.binning.tables import counted_share
+from metabat_rs.jobs import Job
 from metabat_rs.methods.assignment import Reason
 from metabat_rs.quality import (
     GRADES,
@@ -69,9 +70,9 @@ def composition_plane(binning: BinSet, contigs: Counts) -> Floats | None:
         return np.nan_to_num(binning.composition[contigs])
     if assembly.tnf is None:
         return None
-    return _core.composition_plane(
-        assembly.tnf, np.cumsum(assembly.lengths >= assembly.min_length)[contigs] - 1
-    )
+    rows = np.cumsum(assembly.lengths >= assembly.min_length)[contigs] - 1
+    with Job(binning.threads) as job:
+        return _core.composition_plane(job, assembly.tnf, rows)
 
 
 def _samples(binning: BinSet, shown: int) -> dict[str, Any]:

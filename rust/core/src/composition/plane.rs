@@ -3,29 +3,25 @@
 //! Left in, GC content takes both axes and bends every community into the same horseshoe.
 
 use super::tetramers::{TETRAMERS, reverse_complement};
-use crate::simd::lanes::add_scaled;
+use crate::matrix::Matrix;
+use crate::simd::lanes::dot;
 
 type Vector = [f32; TETRAMERS];
 
 /// Enough rows to find two directions for a picture.
 const FITTED_ROWS: usize = 512;
-const ITERATIONS: usize = 16;
 
 /// Two coordinates for each of `rows`, which index the rows of `tnf`.
 pub fn project(tnf: &[f32], rows: &[i64]) -> Vec<f32> {
-    let vectors = rows.iter().map(|&row| &tnf.as_chunks::<TETRAMERS>().0[row as usize]);
     let words = Words::new();
-    let mut sample: Vec<Vector> = vectors
-        .clone()
-        .step_by(rows.len().div_ceil(FITTED_ROWS).max(1))
-        .map(|vector| words.surprise(vector))
-        .collect();
-    let mut mean = [0.0; TETRAMERS];
-    sample.iter().for_each(|vector| add_scaled(&mut mean, vector, 1.0 / sample.len() as f32));
-    sample.iter_mut().for_each(|vector| add_scaled(vector, &mean, -1.0));
-    let axes = [take_main_axis(&mut sample), take_main_axis(&mut sample)];
-    let surprises = vectors.map(|vector| words.surprise(vector));
-    surprises.flat_map(|vector| [dot(&vector, &axes[0]), dot(&vector, &axes[1])]).collect()
+    let fill = |index: usize, row: &mut [f32]| {
+        row.copy_from_slice(&words.surprise(&tnf.as_chunks::<TETRAMERS>().0[rows[index] as usize]));
+    };
+    let step = rows.len().div_ceil(FITTED_ROWS).max(1);
+    let mut sample =
+        Matrix::from_rows(rows.len().div_ceil(step), TETRAMERS, |index, row| fill(index * step, row));
+    sample.centre();
+    sample.scatter().leading_axes(2, 0.0).project(rows.len(), fill).values
 }
 
 /// For each canonical tetramer, its number of G and C and how many words it stands for.
@@ -55,29 +51,4 @@ impl Words {
             (tnf[at] * scale).sqrt() - expected.sqrt()
         })
     }
-}
-
-/// Finds the direction of most variance by power iteration, and removes it from `sample`.
-fn take_main_axis(sample: &mut [Vector]) -> Vector {
-    let farthest = sample.iter().max_by(|a, b| dot(a, a).total_cmp(&dot(b, b)));
-    let mut axis = farthest.copied().unwrap_or([0.0; TETRAMERS]);
-    for _ in 0..ITERATIONS {
-        let mut next = [0.0; TETRAMERS];
-        sample.iter().for_each(|vector| add_scaled(&mut next, vector, dot(vector, &axis)));
-        let norm = dot(&next, &next).sqrt().max(1e-12);
-        axis = next.map(|value| value / norm);
-    }
-    for vector in sample {
-        let along = dot(vector, &axis);
-        add_scaled(vector, &axis, -along);
-    }
-    axis
-}
-
-fn dot(a: &Vector, b: &Vector) -> f32 {
-    let mut lanes = [0.0; 8];
-    for (a, b) in a.as_chunks::<8>().0.iter().zip(b.as_chunks::<8>().0) {
-        (0..8).for_each(|lane| lanes[lane] += a[lane] * b[lane]);
-    }
-    lanes.iter().sum()
 }

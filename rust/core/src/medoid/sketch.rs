@@ -9,7 +9,7 @@ use crate::simd::lanes;
 
 pub const DIMENSIONS: usize = 32;
 const AXES: usize = DIMENSIONS - 1;
-/// Any orthonormal axes give a true bound, so rough ones will do.
+/// Any orthonormal axes give a true bound, so a sample will do.
 const SAMPLED_CONTIGS: usize = 2048;
 
 /// The coordinates on the principal axes, and then the length of what those leave out.

@@ -41,13 +41,13 @@ class Cost:
 def arguments(description: str | None) -> ArgumentParser:
     """A parser that has `shared`, `--work` and `--threads`."""
     parser = ArgumentParser(description=description)
-    parser.add_argument("shared", type=_absolute, help="the folder that holds yardstick/ and genomes/")
-    parser.add_argument("--work", type=_absolute, required=True, help="keeps inputs and results between runs")
+    parser.add_argument("shared", type=absolute, help="the folder that holds yardstick/ and genomes/")
+    parser.add_argument("--work", type=absolute, required=True, help="keeps inputs and results between runs")
     parser.add_argument("-t", "--threads", type=int, default=2, help="default: %(default)s")
     return parser
 
 
-def _absolute(path: str) -> Path:
+def absolute(path: str) -> Path:
     return Path(path).resolve()
 
 
@@ -85,10 +85,15 @@ def cached(folder: Path, fill: Callable[[Path], object]) -> Path:
 
 
 def yardstick_set(shared: Path, work: Path, name: str, seed: int = 1) -> Path:
-    """The folder, under `work/sets`, of a set's contigs.fa, depth.tsv and truth.tsv."""
+    """The folder, under `work/sets`, of a set's contigs.fa, depth.tsv and truth.tsv.
+
+    Some sets need git copies of public repositories, in `work/mirrors`.
+    """
     return cached(
         work / "sets" / (name if seed == 1 else f"{name}-seed{seed}"),
-        lambda folder: _yardstick(shared, "make", name, folder, "--seed", seed),
+        lambda folder: _yardstick(
+            shared, "--mirrors", work / "mirrors", "make", name, folder, "--seed", seed
+        ),
     )
 
 
@@ -102,9 +107,9 @@ def isolates(shared: Path) -> list[dict[str, str]]:
     return [row for row in read_tsv(shared / "genomes" / "genomes.tsv") if row["kind"] == "isolate"]
 
 
-def score(shared: Path, folder: Path, contig2bin: Path) -> dict[str, float]:
+def score(shared: Path, folder: Path, contig2bin: Path, smallest: int = 200_000) -> dict[str, float]:
     """The yardstick's genomes, near_complete, medium, bins, mixed, purity and recall."""
-    return json.loads(_yardstick(shared, "score", folder, contig2bin))
+    return json.loads(_yardstick(shared, "score", folder, contig2bin, "--smallest", smallest))
 
 
 def _yardstick(shared: Path, *words: object) -> str:

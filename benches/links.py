@@ -13,6 +13,7 @@ import numpy as np
 
 import harness
 import metabat_rs
+from labelled import read_genomes
 from metabat_rs import LinkKind, presets
 
 # The sites of the universal primers 515F and 806R in 16S rRNA, and of 2241R in 23S rRNA.
@@ -20,13 +21,6 @@ RRNA = re.compile(rb"GTG[CT]CAGC[AC]GCCGCGGTAA|ATTAGA[AT]ACCC[CGT].GTAGTCC|AGTTT
 COMPLEMENT = bytes.maketrans(b"ACGT", b"TGCA")
 # A contig is unlike its genome from this factor on. Shorter ones stray so far by chance.
 UNUSUAL_FACTOR, UNUSUAL_BASES = 2, 2500
-
-
-def read_genomes(folder, assembly):
-    """Each contig's genome as a number, or -1."""
-    truth = dict(line.split("\t")[:2] for line in (folder / "truth.tsv").read_text().splitlines())
-    numbers = {genome: number for number, genome in enumerate(dict.fromkeys(truth.values()))}
-    return np.array([numbers.get(truth.get(name), -1) for name in assembly.names])
 
 
 def precision(binning, genomes):

@@ -86,7 +86,6 @@ def stages(folder, scratch):
     assembly, coverage = binning.assembly, binning.coverage
     settings = {"preset": presets.DEFAULT_PRESET, "min_seed_contig": 0, "min_bin_size": presets.MIN_BIN_SIZE}
     with_tnf = metabat_rs.read_assembly(contigs, min_length=presets.MIN_CONTIG["medoid"], tnf=True)
-    circular = np.zeros(len(assembly), bool)
     command = [*harness.METABAT_RS, "bin", contigs, depth, "-o", out, "-t"]
     yield (
         "FASTA, words and markers",
@@ -95,7 +94,7 @@ def stages(folder, scratch):
     yield "Depth table", lambda t: metabat_rs.read_coverage(depth, assembly, threads=t)
     yield (
         "Pooled clustering",
-        lambda t: pooled.assign(assembly, coverage, assembly.rows, circular=circular, threads=t, **settings),
+        lambda t: pooled.cluster(assembly, coverage, assembly.rows, threads=t),
     )
     yield (
         "Medoid clustering",

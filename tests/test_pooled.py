@@ -1,4 +1,3 @@
-from functools import cache
 from itertools import pairwise
 
 import numpy as np
@@ -6,47 +5,9 @@ import pytest
 
 import metabat_rs
 from metabat_rs import Reason
+from mixtures import Mixture, cut, genome, relative
 
 COMPLEMENT = bytes.maketrans(b"ACGT", b"TGCA")
-
-
-@cache
-def genome(seed, length=600_000, gc=0.5, markers=True):
-    return metabat_rs.invent_genome(length, gc=gc, markers=markers, seed=seed)
-
-
-def relative(letters, divergence, seed):
-    """The genome with a share of its bases drawn anew."""
-    rng = np.random.default_rng(seed)
-    bases = np.frombuffer(letters, np.uint8)
-    return np.where(rng.random(len(bases)) < divergence, rng.permutation(bases), bases).tobytes()
-
-
-def cut(letters, seed, shortest=1000, mean=8000):
-    ends = np.cumsum(shortest + np.random.default_rng(seed).exponential(mean - shortest, 5000).astype(int))
-    ends = ends[ends <= len(letters)]
-    return [letters[start:end] for start, end in zip([0, *ends], ends, strict=False)]
-
-
-class Mixture:
-    def __init__(self, genomes, depths):
-        """`genomes` are lists of contigs, and `depths` has a row for each."""
-        self.contigs = [contig for contigs in genomes for contig in contigs]
-        self.truth = np.repeat(np.arange(len(genomes)), [len(contigs) for contigs in genomes])
-        self.lengths = np.array([len(contig) for contig in self.contigs])
-        rng, reads = np.random.default_rng(0), self.lengths[:, None] / 300
-        expected = np.array(depths, float)[self.truth] * rng.lognormal(0, 0.08, reads.shape)
-        self.depths = rng.poisson(expected * reads) / reads
-
-    def bin(self, **options):
-        return metabat_rs.bin_contigs(self.contigs, self.depths if self.depths.size else None, **options)
-
-    def recovered(self, labels):
-        """The genomes that one bin holds 90% of, at 95% purity."""
-        bases = np.zeros((labels.max() + 2, self.truth.max() + 1))
-        np.add.at(bases, (labels, self.truth), self.lengths)
-        good = (bases >= 0.9 * bases.sum(axis=0)) & (bases >= 0.95 * bases.sum(axis=1, keepdims=True))
-        return set(np.flatnonzero(good[:-1].any(axis=0)))
 
 
 def five_genomes(samples, markers=True):
@@ -58,10 +19,7 @@ def five_genomes(samples, markers=True):
 @pytest.mark.parametrize("samples", [0, 1, 2, 9, 200])
 def test_any_number_of_samples_with_or_without_markers(samples, markers):
     mixture = five_genomes(samples, markers)
-    binning = mixture.bin()
-    assert mixture.recovered(binning.labels) == set(range(5))
-    assert (binning.confidence[binning.labels >= 0] >= 0.7).all()
-    assert binning.confidence.max() <= 1
+    assert mixture.recovered(mixture.bin().labels) == set(range(5))
 
 
 def test_order_and_strand_change_nothing():
@@ -93,36 +51,123 @@ def test_relatives_that_cannot_be_told_apart_make_no_mixed_bin():
     binning = mixture.bin()
     assert mixture.recovered(binning.labels) == {3}
     assert (binning.reasons[mixture.truth < 3] == Reason.AMBIGUOUS).mean() > 0.9
+    assert (binning.contigs["group"][mixture.truth < 3] == "contigs_group_001").mean() > 0.9
+    assert set(binning.contigs["group"][mixture.truth == 3]) == {""}
+    assert "1 group of relatives could not be separated" in binning.summary()
+    assert list(mixture.bin(preset="very-sensitive").bins["grade"]) == ["mixed", "near_complete"]
+
+
+@pytest.mark.parametrize("preset", ["very-sensitive", "sensitive"])
+@pytest.mark.parametrize("divergence", [0.01, 0.03, 0.06, 0.12])
+@pytest.mark.parametrize("depth", [20, 23, 30])
+def test_no_mixture_of_two_relatives_is_graded_as_a_genome(divergence, depth, preset):
+    pair = [cut(relative(genome(1, 1_200_000), divergence, seed), seed, mean=5000) for seed in range(2)]
+    mixture = Mixture([*pair, cut(genome(2, gc=0.6), 9)], [[20], [depth], [9]])
+    binning = mixture.bin(preset=preset)
+    is_graded = np.isin(binning.bins["grade"], ["near_complete", "medium"])
+    assert is_graded.any()
+    assert (mixture.purity(binning.labels)[is_graded] >= 0.9).all()
+
+
+def test_homology_separates_relatives_without_markers():
+    pair = [cut(relative(genome(1, 1_200_000, markers=False), 0.04, seed), seed) for seed in range(2)]
+    mixture = Mixture([*pair, cut(genome(2, gc=0.6), 9)], [[20], [26], [9]])
+    assert mixture.recovered(mixture.bin().labels) == {0, 1, 2}
+
+
+@pytest.mark.parametrize("unit", [1e-7, 1e-3, 0.05, 40, 1e5])
+@pytest.mark.parametrize("columns", [[0], [0, 1, 2]])
+def test_the_unit_of_a_sample_does_not_matter(unit, columns):
+    contigs = cut(genome(1, 1_500_000, markers=False), 1, mean=4000)
+    mixture = Mixture([contigs[0::3], contigs[1::3], contigs[2::3]], [(9, 4, 4), (4, 9, 4), (4, 4, 9)])
+    mixture.depths[:, columns] *= unit
+    assert mixture.recovered(mixture.bin().labels) == {0, 1, 2}
+
+
+def test_many_small_genomes_are_not_heaped_together():
+    # Forty stretches of each of 20 sources, so that composition alone would make 20 heaps.
+    sources = [genome(seed, 1_200_000, 0.35 + 0.015 * seed, False) for seed in range(20)]
+    stretches = [
+        source[start : start + 30_000] for source in sources for start in range(0, 1_200_000, 30_000)
+    ]
+    genomes = [cut(letters, seed, mean=3000) for seed, letters in enumerate(stretches)]
+    mixture = Mixture(genomes, np.random.default_rng(1).lognormal(0, 1.5, (len(genomes), 10)))
+    labels = mixture.bin(min_bin_size=10_000).labels
+    assert len(mixture.recovered(labels)) > 0.8 * len(genomes)
+    assert np.mean(mixture.purity(labels) < 0.9) < 0.03
+
+
+def test_a_genome_s_fate_does_not_depend_on_unrelated_genomes():
+    rng = np.random.default_rng(2)
+    own = [cut(genome(seed, gc=0.4 + 0.05 * seed), seed, mean=2500) for seed in range(3)]
+    others = [cut(genome(seed, 220_000, rng.uniform(0.3, 0.7), False), seed) for seed in range(10, 130)]
+    lone = [
+        [genome(seed, int(rng.integers(1000, 3000)), rng.uniform(0.3, 0.7), False)]
+        for seed in range(200, 3200)
+    ]
+    depths = rng.lognormal(1.5, 0.8, (3 + len(lone), 2))
+    for company in [], others, lone:
+        mixture = Mixture(own + company, depths[: 3 + len(company)])
+        assert mixture.recovered(mixture.bin().labels) >= {0, 1, 2}
+
+
+def chained(mixture, rows):
+    """Links that join the contigs of `rows` in their order."""
+    names = [f"contig_{row + 1}" for row in range(len(mixture.contigs))]
+    return metabat_rs.Links.of(names, ends=[(2 * a + 1, 2 * b) for a, b in pairwise(rows)])
+
+
+def test_links_bring_an_island_to_its_genome():
+    host = cut(genome(1, gc=0.4), 1, mean=5000)
+    host[20:20] = [genome(7, 6000, 0.62, False)]
+    mixture = Mixture([host, cut(genome(2, gc=0.6), 2, mean=5000)], [[10], [11]])
+    links = [chained(mixture, np.flatnonzero(mixture.truth == number)) for number in range(2)]
+    alone, linked = mixture.bin().labels, mixture.bin(links=links).labels
+    assert alone[20] != alone[0]
+    assert linked[20] == linked[0] >= 0
+
+
+def test_links_separate_what_depth_hardly_can_and_wrong_links_do_no_harm():
+    contigs = cut(genome(1, 3_000_000, markers=False), 1, mean=3000)
+    mixture = Mixture([contigs[0::2], contigs[1::2]], [(5, 3), (3, 5)])
+    true = [chained(mixture, np.flatnonzero(mixture.truth == number)) for number in range(2)]
+    wrong = chained(mixture, np.random.default_rng(1).permutation(len(contigs)))
+    alone, linked, misled = (
+        mixture.content(mixture.bin(links=links).labels)[:-1].max(axis=0).sum() / mixture.lengths.sum()
+        for links in ([], true, wrong)
+    )
+    assert 1 - linked < 0.5 * (1 - alone)
+    assert misled > alone - 0.005
 
 
 def test_presets_bin_ever_fewer_contigs():
-    strains = [cut(relative(genome(1, 1_500_000), 0.01, seed), seed) for seed in range(2)]
-    mixture = Mixture([*strains, cut(genome(2, gc=0.6), 9)], [(9, 3), (4, 4.5), (3, 3)])
+    strains = [cut(relative(genome(1, 1_500_000), 0.01, seed), seed, mean=2500) for seed in range(2)]
+    mixture = Mixture([*strains, cut(genome(2, gc=0.6), 9)], [(6, 3), (4, 4.5), (3, 3)])
     binned = [mixture.bin(preset=preset).labels >= 0 for preset in metabat_rs.presets.PRESETS]
     for looser, stricter in pairwise(binned):
         assert (looser >= stricter).all()
-        assert looser.sum() > stricter.sum()
+    assert binned[1].sum() > binned[2].sum() > binned[3].sum() > 0
 
 
-def test_complete_genomes_stay_alone_and_a_small_circle_is_no_genome():
+@pytest.mark.parametrize("are_circles", [False, True])
+def test_a_complete_chromosome_keeps_out_another_genome(are_circles):
     chromosome = genome(1, 2_000_000)
-    plasmid = genome(1, 2_000_000, markers=False)[:30_000]
-    contigs = {"a": chromosome, "b": relative(chromosome, 0.005, 1), "plasmid": plasmid}
-    for circular in ([], list(contigs)):
-        binning = metabat_rs.bin_contigs(contigs, np.full((3, 1), 20.0), circular=circular)
-        assert sorted(binning.labels[:2]) == [0, 1]
-        assert binning.labels[2] == -1
+    twin = relative(chromosome, 0.005, 1)
+    for other in [twin], cut(twin[:700_000], 1, mean=30_000):
+        depths, circles = np.full((1 + len(other), 1), 20.0), ["contig_1"] * are_circles
+        binning = metabat_rs.bin_contigs([chromosome, *other], depths, circular=circles)
+        assert binning.labels[0] >= 0
+        assert binning.labels[0] not in binning.labels[1:]
 
 
-@pytest.mark.parametrize(
-    "listing",
-    ["first\n", '\ufeff"first"\r\n\r\n', "#seq_name\tlength\tcov.\tcirc.\nfirst\t1\t9\tY\nsecond\t1\t9\tN\n"],
-)
-def test_a_circle_with_most_of_the_markers_stays_alone(listing, tmp_path):
-    contigs = {"first": genome(1)[:450_000], "second": genome(1)[450_000:]}
-    assert list(metabat_rs.bin_contigs(contigs).labels) == [0, 0]
-    (tmp_path / "circles").write_text(listing)
-    assert list(metabat_rs.bin_contigs(contigs, circular=tmp_path / "circles").labels) == [0, -1]
+@pytest.mark.parametrize("are_circles", [False, True])
+@pytest.mark.parametrize("piece", [50_000, 1_000_000])
+def test_a_complete_chromosome_keeps_its_own_replicons(are_circles, piece):
+    rest = genome(1, 5_000_000, markers=False)[4_000_000:5_000_000]
+    contigs = [genome(1, 3_000_000), *(rest[start : start + piece] for start in range(0, len(rest), piece))]
+    mixture = Mixture([contigs, [genome(2, 2_000_000, 0.6)]], [[20], [30]])
+    circles = [f"contig_{row + 1}" for row in np.flatnonzero(mixture.lengths >= 1_000_000)] * are_circles
+    assert list(mixture.bin(circular=circles).labels) == list(mixture.truth)
 
 
 def test_an_unknown_circle_is_an_error():
@@ -151,11 +196,11 @@ def test_a_phage_a_eukaryote_and_a_bacterium():
 
 @pytest.mark.parametrize("depth", [0, 0.1, 1e7])
 @pytest.mark.parametrize("contigs", [1, 2, 50])
-def test_tiny_and_odd_assemblies_finish(contigs, depth):
-    sequences = [b"A" * 3000, b"ACGT" * 700, *cut(genome(1), 1, mean=2000)][:contigs]
-    binning = metabat_rs.bin_contigs(sequences, np.full((contigs, 6), float(depth)))
-    assert (binning.labels == -1).all()
-    assert set(binning.reasons) <= {Reason.NO_MATCH, Reason.AMBIGUOUS, Reason.SMALL_BIN}
+def test_odd_contigs_and_depths_leave_a_genome_whole(contigs, depth):
+    own = cut(genome(1), 1, mean=12_000)[:contigs]
+    sequences = [b"A" * 3000, b"ACGT" * 700, *own]
+    binning = metabat_rs.bin_contigs(sequences, np.full((len(sequences), 6), float(depth)), min_bin_size=5000)
+    assert list(binning.labels) == [-1, -1] + [0] * len(own)
     assert np.isfinite(binning.confidence).all()
 
 

@@ -139,7 +139,7 @@ def fragment_histograms(
 # The pooled method
 def cluster_pooled(
     job: Job, assembly: Assembly, depths: Floats, contigs: Counts, options: dict[str, Any]
-) -> tuple[Labels, Floats, Floats]: ...
+) -> dict[str, Any]: ...
 
 # Simulation and evaluation
 def simulate(

@@ -8,8 +8,29 @@ PRESETS = ("very-sensitive", "sensitive", "specific", "very-specific")
 DEFAULT_PRESET = "sensitive"
 MIN_CONTIG = {"pooled": 1000, "medoid": 2500}
 MIN_BIN_SIZE = 200_000
-MIN_CONFIDENCE = {"very-sensitive": 0.0, "sensitive": 0.7, "specific": 0.95, "very-specific": 0.995}
-"""The pooled method leaves out the contigs that it is less sure of."""
+
+
+class Cutoffs(NamedTuple):
+    """What the pooled method must reach to bin a contig."""
+
+    confidence: float
+    """From this confidence on, a contig is kept."""
+    impurity: float
+    """Less sure contigs are added, the surest first, up to this expected share of foreign bases."""
+    trust: float
+    """The least trust in its cluster."""
+    keeps_groups: bool = False
+    """Whether relatives that could not be separated make one bin together."""
+
+
+POOLED_CUTOFFS = {
+    "very-sensitive": Cutoffs(0.7, 0.05, 0.7, keeps_groups=True),
+    "sensitive": Cutoffs(0.8, 0.05, 0.85),
+    "specific": Cutoffs(0.9, 0.02, 0.95),
+    "very-specific": Cutoffs(0.97, 0.005, 0.98),
+}
+LEAST_CONFIDENCE = 0.5
+"""No preset keeps a contig that is more likely wrong than right, except in a group of relatives."""
 
 
 class SIMULATION:

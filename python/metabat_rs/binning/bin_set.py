@@ -36,6 +36,8 @@ class BinSet:
     """`coverage` as the method took it, with the depths of a contig's copies gathered on the first."""
     links: Links | None = None
     """Those that the pooled method was given: between the contigs that it saw, through the others too."""
+    groups: Labels | None = None
+    """Groups of relatives that could not be separated, numbered from 0 by falling size; -1 is none."""
     threads: int | None = None
     """The call's budget, which also holds for the tables that are worked out later."""
 
@@ -59,6 +61,7 @@ class BinSet:
             self.clusters,
             self.confidence,
             self.reasons,
+            self.groups,
             self.threads,
         )
 

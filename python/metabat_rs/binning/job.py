@@ -51,9 +51,11 @@ def find_bins(
             informative = screen(assembly, read_coverage(None, assembly, threads=threads), rows)
         if method == "medoid":
             return medoid.assign(assembly, informative, rows, rules=medoid_rules, threads=threads, **settings)
-        return pooled.assign(
-            assembly, informative, rows, circular=is_circular, links=followed, threads=threads, **settings
+        sizes = {key: value for key, value in settings.items() if key != "preset"}
+        found = pooled.cluster(
+            assembly, informative, rows, circular=is_circular, links=followed, threads=threads, **sizes
         )
+        return pooled.select(found, assembly, settings["preset"], threads)
 
     depths = merge_depths(assembly, depths)
     reasons = _set_aside(assembly, depths)
@@ -77,8 +79,12 @@ def find_bins(
     if assignment.composition is not None:
         composition = np.full((len(assembly), 2), np.nan, np.float32)
         composition[usable] = assignment.composition
+    groups = np.full(len(assembly), -1, np.int32)
+    if assignment.groups is not None:
+        numbers, sizes = number_by_size(assignment.groups, assembly.lengths[usable])
+        groups[usable] = np.where(numbers < np.count_nonzero(sizes >= settings["min_bin_size"]), numbers, -1)
     if (copies := assembly.copies).size:
-        for values in labels, clusters, confidence, reasons, composition:
+        for values in labels, clusters, confidence, reasons, composition, groups:
             if values is not None:
                 values[copies] = values[assembly.originals[copies]]
         labels = number_by_size(labels, assembly.lengths)[0]
@@ -96,6 +102,7 @@ def find_bins(
         composition=composition,
         merged_coverage=depths,
         links=followed,
+        groups=groups,
         threads=threads,
     )
 

@@ -99,6 +99,11 @@ def describe(binning: BinSet, terms: Terms = _OUR_TERMS) -> str:
         f" ({found['binned_bases'] / found['bases']:.1%}),"
         f" in {found['binned_contigs']:,} of {plural(found['contigs'], 'contig')}",
     ]
+    if binning.groups is not None and (is_grouped := binning.groups >= 0).any():
+        lines.append(
+            f"{plural(int(binning.groups.max()) + 1, 'group')} of relatives could not be separated"
+            f" ({format_bases(binning.assembly.lengths[is_grouped].sum())}); more samples would help"
+        )
     bins = binning.bins
     if len(oversized := bins["bin"][bins["oversized"] & (bins["grade"] != "eukaryote")]):
         shown = ", ".join(oversized[:3]) + (f" and {len(oversized) - 3:,} more" if len(oversized) > 3 else "")

@@ -36,6 +36,7 @@ class Tables:
     _clusters: Labels
     _confidence: Floats
     _reasons: Codes
+    _groups: Labels | None
     _threads: int | None
 
     @cached_property
@@ -67,6 +68,8 @@ class Tables:
         reasons = _texts([reason.name.lower() if reason else "" for reason in Reason])
         copies, duplicate_of = self._assembly.copies, np.full(len(self._assembly), "", object)
         duplicate_of[copies] = self._contig_names[self._assembly.originals[copies]]
+        groups = np.full(len(self._assembly), -1) if self._groups is None else self._groups
+        group_names = [f"{self._name}_group_{number + 1:03}" for number in range(groups.max(initial=-1) + 1)]
         return Table(
             contig=self._contig_names,
             bin=_texts([*self._bin_names, ""])[self._labels],
@@ -77,6 +80,7 @@ class Tables:
             depth=np.where(self._coverage.missing | (not self.samples), np.nan, self._contig_depths),
             circular=self._assembly.circular,
             duplicate_of=duplicate_of,
+            group=_texts([*group_names, ""])[groups],
         )
 
     @cached_property

@@ -37,3 +37,5 @@ class Assignment:
     """A `Reason` where the cluster is -1."""
     composition: Floats | None = None
     """Two columns that map the contigs' composition, if the method makes such a map."""
+    groups: Labels | None = None
+    """Non-negative numbers for groups of relatives that could not be separated; -1 for none."""

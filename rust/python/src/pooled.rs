@@ -2,9 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use metabat_core::homology;
 use metabat_core::pooled::{self, Input, Params};
 use numpy::{IntoPyArray, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
+use pyo3::types::PyDict;
 
 use crate::convert::matrix;
 use crate::job::{Job, to_python};
@@ -19,6 +21,8 @@ struct Features<'py> {
     codon_words: PyReadonlyArray2<'py, u16>,
     word_contrasts: PyReadonlyArray2<'py, i16>,
     marker_hits: Bound<'py, PyAny>,
+    homology_seeds: PyReadonlyArray1<'py, u32>,
+    homology_ends: PyReadonlyArray1<'py, i64>,
 }
 
 #[derive(FromPyObject)]
@@ -31,7 +35,7 @@ struct Options<'py> {
     parameters: BTreeMap<String, f64>,
 }
 
-/// Returns the cluster, the confidence and the place on a map of each of `contigs`.
+/// Returns the fields of Python's `Clustering`.
 #[pyfunction]
 fn cluster_pooled<'py>(
     py: Python<'py>,
@@ -40,7 +44,7 @@ fn cluster_pooled<'py>(
     depths: PyReadonlyArray2<f32>,
     contigs: PyReadonlyArray1<i64>,
     options: Options,
-) -> PyResult<Bound<'py, PyAny>> {
+) -> PyResult<Bound<'py, PyDict>> {
     let mut params = Params::default();
     options.parameters.iter().try_for_each(|(name, &value)| params.set(name, value)).map_err(to_python)?;
     let input = Input {
@@ -49,6 +53,7 @@ fn cluster_pooled<'py>(
         frequencies: assembly.codon_words.as_slice()?,
         contrasts: assembly.word_contrasts.as_slice()?,
         hits: &hits_from_python(&assembly.marker_hits)?,
+        seeds: &homology::by_contig(assembly.homology_seeds.as_slice()?, assembly.homology_ends.as_slice()?),
         samples: depths.shape()[1],
         depths: depths.as_slice()?,
         circular: options.circular.as_slice()?,
@@ -58,9 +63,15 @@ fn cluster_pooled<'py>(
     };
     let contigs = contigs.as_slice()?;
     let found = job.run(py, |control| pooled::cluster(&input, contigs, &params, control))?;
-    let arrays =
-        (found.clusters.into_pyarray(py), found.confidence.into_pyarray(py), matrix(py, found.map, 2)?);
-    Ok(arrays.into_pyobject(py)?.into_any())
+    let fields = PyDict::new(py);
+    fields.set_item("clusters", found.clusters.into_pyarray(py))?;
+    fields.set_item("confidence", found.confidence.into_pyarray(py))?;
+    fields.set_item("impurity", found.impurity.into_pyarray(py))?;
+    fields.set_item("trust", found.trust.into_pyarray(py))?;
+    fields.set_item("groups", found.groups.into_pyarray(py))?;
+    fields.set_item("composition", matrix(py, found.map, 2)?)?;
+    fields.set_item("traits", matrix(py, found.traits, pooled::TRAITS)?)?;
+    Ok(fields)
 }
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {

@@ -14,8 +14,19 @@ const PIECE_BLOCKS: usize = 512;
 /// Pieces under this many blocks (480 bases) give no contrast.
 const MIN_PIECE_BLOCKS: usize = 20;
 const MAX_CONTRASTS: usize = 6000;
-/// A stored contrast is a difference in count per codon, scaled as for a single codon, times this.
+/// A stored contrast is a difference in [`stabilised`] count per codon, scaled as for a single codon, times this.
 pub const CONTRAST_SCALE: f32 = 4096.0;
+
+/// Stored frequencies: that of a word if all were as common, and what is added to steady the root of rare ones.
+pub const MEAN_FREQUENCY: f32 = FREQUENCY_SCALE / 256.0;
+const PSEUDOCOUNT: f32 = MEAN_FREQUENCY / 4.0;
+
+/// The root of a stored frequency, which is about as noisy for rare words as for common ones, and so for
+/// genomes of any GC content. Its slope is 1 at the mean frequency.
+#[inline(always)]
+pub fn stabilised(frequency: f32) -> f32 {
+    2.0 * ((frequency + PSEUDOCOUNT) * (MEAN_FREQUENCY + PSEUDOCOUNT)).sqrt()
+}
 
 type Counts = [u32; WORDS];
 
@@ -72,10 +83,12 @@ impl CodonWords {
             if first.len() >= MIN_PIECE_BLOCKS {
                 let mut difference = Box::new([0; WORDS]);
                 let (codons_a, codons_b) = (codons(first), codons(second));
-                let scale = CONTRAST_SCALE / (1.0 / codons_a + 1.0 / codons_b).sqrt();
-                let (scale_a, scale_b) = (scale / codons_a, scale / codons_b);
+                let scale = CONTRAST_SCALE / FREQUENCY_SCALE / (1.0 / codons_a + 1.0 / codons_b).sqrt();
+                let (scale_a, scale_b) = (FREQUENCY_SCALE / codons_a, FREQUENCY_SCALE / codons_b);
                 for word in 0..WORDS {
-                    difference[word] = (a[word] as f32 * scale_a - b[word] as f32 * scale_b) as i16;
+                    difference[word] = (scale
+                        * (stabilised(a[word] as f32 * scale_a) - stabilised(b[word] as f32 * scale_b)))
+                        as i16;
                 }
                 self.contrasts.push(Contrast { rank: scramble(first[0] ^ scramble(second[0])), difference });
             }

@@ -1,8 +1,10 @@
 //! A set of contigs, with what each kind of evidence keeps of them.
 
+use std::collections::BTreeMap;
+
 use rayon::prelude::*;
 
-use super::evidence::{Evidence, Summary};
+use super::evidence::{Contact, Evidence, Summary};
 use crate::simd;
 
 /// In place of a cluster's or a contig's number.
@@ -63,7 +65,7 @@ impl Cluster {
     /// Gives this the weight and the means of `cluster` without its member `contig`.
     #[inline(always)]
     pub fn set_without(&mut self, evidence: &Evidence, cluster: &Cluster, contig: usize, weight: f32) {
-        self.weight = cluster.weight - weight;
+        (self.weight, self.bases) = (cluster.weight - weight, cluster.bases);
         let shares = [cluster.weight / self.weight, -weight / self.weight];
         self.summary.set_without(evidence, &cluster.summary, contig, shares);
     }
@@ -76,6 +78,21 @@ pub fn labels(clusters: &[Cluster], contigs: usize) -> Vec<u32> {
         cluster.contigs().for_each(|contig| labels[contig] = label);
     }
     labels
+}
+
+/// For each cluster, the others that it is in contact with.
+pub fn contacts(evidence: &Evidence, clusters: &[Cluster]) -> Vec<BTreeMap<u32, Contact>> {
+    let labels = labels(clusters, evidence.count());
+    let contacts_of = |(own, cluster): (usize, &Cluster)| {
+        let mut sums = BTreeMap::new();
+        for &(partner, contact) in cluster.contigs().flat_map(|contig| evidence.contacts.of(contig)) {
+            if ![own as u32, NONE].contains(&labels[partner as usize]) {
+                *sums.entry(labels[partner as usize]).or_default() += contact;
+            }
+        }
+        sums
+    };
+    clusters.par_iter().enumerate().map(contacts_of).collect()
 }
 
 /// One cluster for each label that is used, in the labels' order.

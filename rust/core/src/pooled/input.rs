@@ -3,10 +3,11 @@
 use rayon::prelude::*;
 
 use super::Params;
-use super::evidence::{Composition, Depth, Evidence, Families, Markers};
-use super::learn::metric;
+use super::evidence::{Composition, Contacts, Depth, Evidence, Families, Homology, Links, Markers};
+use super::learn::{metric, units};
 use crate::composition::codon_words::WORDS;
-use crate::links::Link;
+use crate::homology::Seed;
+use crate::links::{Link, contig_of};
 use crate::markers::Hit;
 use crate::random::scramble;
 
@@ -22,6 +23,8 @@ pub struct Input<'a> {
     pub frequencies: &'a [u16],
     pub contrasts: &'a [i16],
     pub hits: &'a [(u32, Hit)],
+    /// For the same contigs as `frequencies`.
+    pub seeds: &'a [&'a [Seed]],
     pub samples: usize,
     pub depths: &'a [f32],
     /// The contigs that are known to be circles.
@@ -44,17 +47,32 @@ pub struct Entry {
 
 impl Input<'_> {
     /// The evidence on the contigs of `order`, which are numbered by their place in it from here on.
-    pub(super) fn evidence<'p>(&self, order: &[Entry], params: &'p Params) -> Evidence<'p> {
+    pub(super) fn evidence<'p>(&'p self, order: &[Entry], params: &'p Params) -> Evidence<'p> {
         let lengths: Vec<f32> = order.iter().map(|&entry| self.length(entry) as f32).collect();
-        let positions =
-            metric::positions(&lengths, |contig| self.words(order[contig]), self.contrasts, params);
+        let words: Vec<&[u16]> = order.iter().map(|&entry| self.words(entry)).collect();
+        let positions = metric::positions(&lengths, &words, self.contrasts, params);
+        let depths = |contig: usize| self.depth(order[contig]);
+        let mut numbers = vec![0; self.lengths.len()];
+        (0..).zip(order).for_each(|(number, entry)| numbers[entry.contig as usize] = number);
         Evidence {
-            composition: Composition::new(positions, params),
-            depth: Depth::new(order.len(), self.samples, |contig| self.depth(order[contig]), params),
+            genomes: 1.0,
+            unclustered: 0.0,
+            composition: Composition::new(words, positions, params),
+            depth: Depth::new(order.len(), &units::samples(&lengths, self.samples, depths), depths, params),
             markers: Markers::new(order.par_iter().map(|&entry| self.families(entry)).collect(), params),
+            homology: Homology::new(
+                order.iter().map(|entry| self.seeds[entry.word_row as usize]).collect(),
+                params,
+            ),
+            links: Links::new(
+                self.links.iter().map(|link| (link.ends.map(|end| numbers[contig_of(end)]), link)),
+                params,
+            ),
+            contacts: Contacts::new(order.len(), Vec::new()),
             circular: order.iter().map(|entry| self.circular[entry.contig as usize]).collect(),
             seeds: order.partition_point(|&entry| self.length(entry) >= self.min_seed_length),
             min_cluster_bases: params.min_cluster_bases.min(self.min_bin_size as f32),
+            min_bin_size: self.min_bin_size as f32,
             lengths,
             params,
         }

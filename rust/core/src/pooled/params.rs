@@ -38,7 +38,7 @@ params! {
     misfit_offset: f32 = 0.2,
     /// Odds for each unit of log misfit, for a contig of about 5 kb. It is well under half the
     /// number of axes, since those are not independent.
-    composition_weight: f32 = 18.0,
+    composition_weight: f32 = 21.0,
     /// Share of that weight that is lost for each unit by which the log variance falls. The axes
     /// of a long contig are even less independent.
     composition_weight_slope: f32 = 0.2,
@@ -61,15 +61,21 @@ params! {
     unrelated_profile_variance: f32 = 0.7,
     /// Standard deviation of the log depth of an outlier: a repeat, or a stretch of only one strain.
     outlier_deviation: f32 = 0.75,
-    /// Share of its weight that a depth outlier keeps in its cluster's means.
+    /// Share of its weight that an outlier keeps in its cluster's means.
     outlier_weight: f32 = 0.1,
     /// Chance that two parts of one genome differ in depth as an outlier does.
-    pair_outlier_rate: f32 = 0.01,
+    pair_outlier_rate: f32 = 0.02,
     /// Samples beyond this many count with the square root of their number, as they are correlated.
     independent_samples: f32 = 12.0,
+    /// Depth from which a sample counts in full towards that number. One that lacks the genome says nothing.
+    informative_depth: f32 = 0.33,
     /// Samples from which a contig may be accessory, that is, missing from the strains of many
     /// samples. With fewer samples that would excuse any mismatch.
     min_accessory_samples: usize = 5,
+    /// Bases from which a cluster may have accessory contigs. Smaller genomes are present or not as a whole.
+    min_accessory_bases: f32 = 200_000.0,
+    /// Chance that an accessory contig is a repeat too, over that of any contig. Both together excuse anything.
+    accessory_repeat_rate: f32 = 0.01,
     /// Chance that an accessory contig drops out of a sample.
     accessory_dropout_rate: f32 = 0.6,
     /// Variance of log depth that is added for an accessory contig, of which a part may be missing.
@@ -95,10 +101,58 @@ params! {
     /// Bases to a marker gene from which markers do not count. Eukaryotes have few, some of them twice.
     sparse_marker_spacing: f32 = 105_000.0,
 
+    // Homology
+
+    /// Share of a cluster's bases with a sure homolog from which its genome surely has a relative.
+    related_duplication: f32 = 0.1,
+    /// Share of two clusters' bases that may be duplicated between them at no cost, as in one genome.
+    tolerated_duplication: f32 = 0.02,
+    /// Further duplicated bases for each nat against joining them: about one stretch.
+    duplicated_bases_per_nat: f32 = 4000.0,
+    /// Share of a cluster's bases that are duplicated from which a split is tried on all its members.
+    phasing_duplication: f32 = 0.04,
+    /// Pair odds without homology under which a sample's split makes that needless. Saves time.
+    plain_split_odds: f32 = -8.0,
+    /// Times that the halves are dealt from each start in that case.
+    phasing_trial_steps: usize = 3,
+    /// Times at most that the best of them are dealt again.
+    phasing_steps: usize = 6,
+    /// Steps of belief propagation: the contigs over which evidence travels along a chain.
+    belief_steps: usize = 6,
+
+    // Links
+
+    /// Confidence of both contigs from which a link shows what its sort is worth.
+    link_training_confidence: f32 = 0.9,
+    /// Share of the links of any sort that is believed to be true at most.
+    max_true_links: f32 = 0.995,
+    /// Share of them that is put down to chance at most. Where one genome is nearly all, nothing could be learnt.
+    max_chance_links: f32 = 0.95,
+    /// Genomes that a false link could have led to as well. They are few, since most are relatives.
+    false_link_targets: f32 = 4.0,
+    /// Odds under which a link is ignored. Saves time.
+    min_link_odds: f32 = 0.2,
+    /// Odds by which a contig's own features count against a linked cluster at most, since an island or
+    /// an rRNA operon can be unlike its genome in every way.
+    max_linked_deficit: f32 = 7.0,
+    /// Branches up to which a link counts for joining clusters. Relatives meet at the branches.
+    clean_branches: usize = 1,
+    /// Share of a cluster's links that may lead to a relative.
+    false_link_share: f32 = 0.2,
+    /// Share of them from which they count in full for joining two clusters.
+    full_link_share: f32 = 0.5,
+    /// Bases in the larger cluster up to which they count at all. A large one often holds some contigs of a
+    /// scarce genome, whose true links would draw in the rest of it.
+    max_linked_bases: f32 = 200_000.0,
+    /// Odds that links give for joining two clusters at most. One repeat can make many links.
+    max_pair_link_odds: f32 = 8.0,
+
     // Pairs of clusters
 
     /// Odds that two clusters that are each other's candidates are one genome.
     pair_prior: f32 = 3.0,
+    /// Genomes up to which that holds. Among more, the odds fall with their number.
+    few_genomes: f32 = 100.0,
     /// Bases. However large, two parts of a genome differ as much as two contigs of this length do.
     max_effective_length: f32 = 50_000.0,
     /// Bases to a marker gene from which a pair has no markers that could forbid a wrong merge.
@@ -124,15 +178,27 @@ params! {
     metric_examples: usize = 2000,
     /// Bases from which such an example counts in full.
     full_example_length: f32 = 20_000.0,
-    /// Rounds in which the metric is measured again around the clusters.
-    metric_refits: usize = 2,
-    /// Contigs that it is measured on.
+    /// Contigs on which the metric is measured again, around the first clusters.
     metric_members: usize = 8000,
+    /// Share of the bases in doubt from which axes are learnt between close clusters. Saves time.
+    close_axes_doubt: f32 = 0.01,
+    /// Contigs on which the noise of the words is measured for that.
+    close_axes_members: usize = 4000,
+    /// Variance that the direction to a neighbour is given, against 1 for the noise of a 1 kb contig.
+    neighbour_gap_variance: f32 = 100.0,
+    /// Bases from which a cluster's members show the noise.
+    min_training_bases: f32 = 20_000.0,
+    /// Factor by which a cluster may give more of those members than the average one.
+    max_training_excess: f32 = 3.0,
+    /// Factor by which a sample's counting noise must be off before it is taken for another unit.
+    min_unit_factor: f32 = 3.0,
+    /// Odds that a true member falls short by, since composition's are scaled down.
+    odds_shortfall: f32 = 4.0,
     /// Steps of expectation-maximisation in each fit of the noise.
     noise_steps: usize = 3,
     /// Observations that the starting value of a rate is worth.
     rate_prior: f32 = 10.0,
-    /// Bases from which a cluster's mean is sure enough to learn from.
+    /// Bases from which a cluster's mean is sure enough to choose axes by.
     established_bases: f32 = 200_000.0,
     /// Longest members that a cluster's own covariance is measured on; 0 leaves it unmeasured.
     own_covariance_members: usize = 800,
@@ -150,8 +216,10 @@ params! {
 
     // Search
 
-    /// Rounds of seeding, assigning and splitting that always run.
+    /// Rounds of seeding, assigning and splitting that always run, if `max_rounds` allows.
     min_rounds: usize = 2,
+    /// Share of the bases in doubt from which one more runs.
+    extra_round_doubt: f32 = 0.02,
     /// Rounds at most.
     max_rounds: usize = 5,
     /// Factor by which a round must raise the number of established clusters for another to follow.
@@ -160,14 +228,24 @@ params! {
     seed_share: f32 = 0.1,
     /// Seeds in a round at least, so that a small assembly is seeded at once.
     min_seeds: usize = 2000,
+    /// Seeds for each cluster at least, since an assembly of many small genomes needs more.
+    seeds_per_cluster: usize = 4,
     /// Bases under which a cluster is given up, unless the user wants smaller bins.
     min_cluster_bases: f32 = 20_000.0,
     /// Factor by which a merging cluster must grow before its old partners are weighed again. Saves time.
     growth_before_review: f32 = 1.3,
-    /// Odds of belonging to no cluster, on a scale where a cluster's prior is its number of contigs.
-    unclustered_odds: f32 = -5.0,
-    /// Odds that keep a contig in a cluster of its own.
-    singleton_odds: f32 = -1.0,
+    /// Odds by which a cluster may explain a contig worse than none does, and still get it. A genome's
+    /// islands look like nothing else in it.
+    island_allowance: f32 = 13.0,
+    /// Odds that a contig is of a genome that has no cluster, with the composition of its best cluster but
+    /// any depth. It keeps clusters from taking contigs whose depths are plainly different.
+    unseen_relative_odds: f32 = -10.0,
+    /// Share of the least size of a bin under which a cluster is a scrap in the last pass.
+    scrap_share: f32 = 0.8,
+    /// Odds above those of no cluster that a scrap can have, so that it keeps only what no bin wants.
+    max_scrap_odds: f32 = 4.0,
+    /// Odds above those of no cluster that keep a contig in a cluster of its own.
+    singleton_odds: f32 = 4.0,
     /// Odds by which a choice is so far behind that it is not followed up. Saves time.
     negligible_odds: f32 = 10.0,
     /// Confidence above which a contig is not weighed again before the last pass. Saves time.
@@ -194,26 +272,25 @@ params! {
     /// Share by which a cluster's size must change before a split is tried again. Saves time.
     min_change: f32 = 0.02,
 
-    // Confidence
+    // The verdict
 
-    /// Share of its bases that a small cluster with few markers may be unsure of.
-    fragment_doubt: f32 = 0.02,
-    /// The same for a substantial part of a genome.
-    genome_doubt: f32 = 0.08,
-    /// Marker families that make a cluster substantial.
-    substantial_families: f32 = 40.0,
-    /// Bases that make a cluster substantial without a marker.
-    substantial_bases: f32 = 4e6,
-    /// Share of its marker families that a cluster may have twice.
-    max_repeated_families: f32 = 0.2,
-    /// Confidence in a cluster that is just at one of those limits: the default preset's threshold.
-    confidence_at_limit: f32 = 0.7,
+    /// Confidence from which a contig counts towards the trust in its cluster.
+    confident: f32 = 0.7,
+    /// Trust under which a cluster may be part of a group of relatives. The default preset asks for this.
+    trusted: f32 = 0.85,
+    /// Share of its bases that a cluster may be unsure of without the markers. Beyond it, trust falls
+    /// steeply whatever the markers say, since they would deal twin strains out to perfect chimeras.
+    max_doubt: f32 = 0.2,
+    /// Share of a distrusted cluster's bases that it must have in common with its relatives.
+    group_duplication: f32 = 0.05,
     /// Share of the markers with which one contig is a whole chromosome.
     chromosome_completeness: f32 = 0.95,
     /// The same for a circular contig; reduced genomes lack many families.
     circle_completeness: f32 = 0.5,
-    /// Bases from which a contig beside a whole chromosome may be more of its genome.
-    min_replicon_length: f32 = 100_000.0,
-    /// Share of all such contigs' bases from which the chromosome stays alone.
-    lone_chromosome_share: f32 = 0.9,
+    /// Bases of a typical genome for each marker gene, which a second copy stands for.
+    bases_per_marker: f32 = 30_000.0,
+    /// Share of their bases that contigs may have in common with a whole chromosome of their own genome.
+    foreign_share: f32 = 0.15,
+    /// If above 0, the output has the traits that confidence and trust are fitted to.
+    report_traits: usize = 0,
 }

@@ -53,3 +53,9 @@ pub fn ln(value: f32) -> f32 {
 pub fn scale(values: &mut [f32], factor: f32) {
     values.iter_mut().for_each(|value| *value *= factor);
 }
+
+/// The chance that has these log odds.
+#[inline(always)]
+pub fn logistic(odds: f32) -> f32 {
+    1.0 / (1.0 + libm::expf((-odds).min(80.0)))
+}

@@ -5,7 +5,7 @@
 
 mod bam;
 pub mod depths;
-mod draws;
+pub(crate) mod draws;
 mod fastq;
 pub mod genome;
 pub mod pieces;

@@ -23,6 +23,8 @@ impl CompositionNoise {
 }
 
 pub struct Composition<'p> {
+    /// The frequencies of each contig's codon words.
+    pub words: Vec<&'p [u16]>,
     pub positions: Matrix,
     pub noise: CompositionNoise,
     /// The variance along each axis that is due to genomes differing, and not to noise.
@@ -46,8 +48,8 @@ pub fn misfit(a: &[f32], b: &[f32], variance: f32) -> f32 {
 }
 
 impl<'p> Composition<'p> {
-    pub fn new(positions: Matrix, params: &'p Params) -> Self {
-        Self { positions, noise: CompositionNoise::START, diversity: Vec::new(), params }
+    pub fn new(words: Vec<&'p [u16]>, positions: Matrix, params: &'p Params) -> Self {
+        Self { words, positions, noise: CompositionNoise::START, diversity: Vec::new(), params }
     }
 
     /// For comparing clusters with one another only: the odds have no meaningful zero.

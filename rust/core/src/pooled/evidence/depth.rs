@@ -73,6 +73,7 @@ pub struct DepthFit {
     /// The variance of its logarithm that counting reads explains.
     pub counting: f32,
     profile_odds: f32,
+    is_accessory: bool,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -95,20 +96,34 @@ pub struct Residual {
 }
 
 impl<'p> Depth<'p> {
+    /// `samples` are columns of the rows, each with a factor on its depths.
     pub fn new<'a>(
         contigs: usize,
-        samples: usize,
+        samples: &[(usize, f32)],
         row: impl Fn(usize) -> &'a [f32] + Sync,
         params: &'p Params,
     ) -> Self {
-        let fill = |contig: usize, depths: &mut [f32]| depths[..samples].copy_from_slice(row(contig));
+        let depths = Matrix::from_rows(contigs, samples.len().next_multiple_of(LANES), |contig, depths| {
+            let row = row(contig);
+            depths
+                .iter_mut()
+                .zip(samples)
+                .for_each(|(depth, &(column, factor))| *depth = row[column] * factor);
+        });
         Self {
-            samples,
-            depths: Matrix::from_rows(contigs, samples.next_multiple_of(LANES), fill),
-            totals: (0..contigs).into_par_iter().map(|contig| row(contig).iter().sum()).collect(),
+            samples: samples.len(),
+            totals: row_sums(&depths, contigs),
+            depths,
             noise: DepthNoise::START,
             params,
         }
+    }
+
+    /// Multiplies each sample's depths by its factor.
+    pub fn rescale(&mut self, factors: &[f32]) {
+        let rows = self.depths.values.par_chunks_mut(self.depths.columns);
+        rows.for_each(|row| row.iter_mut().zip(factors).for_each(|(depth, factor)| *depth *= factor));
+        self.totals = row_sums(&self.depths, self.totals.len());
     }
 
     #[inline(always)]
@@ -176,14 +191,19 @@ impl<'p> Depth<'p> {
         let level = 0.5 * (a.total + b.total) + TRACE;
         let counting = (noise.counting + noise.floor / level) / level;
         if self.samples < 2 {
-            return DepthFit { ratio: rough, counting, profile_odds: 0.0 };
+            return DepthFit { ratio: rough, counting, profile_odds: 0.0, is_accessory: false };
         }
         // One round of reweighting keeps a few odd samples from bending the ratio.
         let ratio = weighted_ratio(a, b, |seen, other| {
             let (level, gap) = (0.5 * (seen + rough * other), seen - rough * other);
             level / (3.0 * noise.variance(level) + gap * gap)
         });
-        let core = DepthFit { ratio, counting, profile_odds: self.profile_odds(a, b, ratio, noise) };
+        let core = DepthFit {
+            ratio,
+            counting,
+            profile_odds: self.profile_odds(a, b, ratio, noise),
+            is_accessory: false,
+        };
         if !try_accessory
             || self.samples < params.min_accessory_samples
             || core.profile_odds > params.core_odds
@@ -194,23 +214,29 @@ impl<'p> Depth<'p> {
         let profile = noise.profile + params.accessory_variance;
         let loose = Noise { profile, dropout_rate: params.accessory_dropout_rate, ..*noise };
         let odds = self.profile_odds(a, b, ratio, &loose) + ln(noise.dropout_rate);
-        if odds > core.profile_odds { DepthFit { ratio, counting, profile_odds: odds } } else { core }
+        if odds > core.profile_odds {
+            DepthFit { ratio, counting, profile_odds: odds, is_accessory: true }
+        } else {
+            core
+        }
     }
 
     #[inline(always)]
     fn profile_odds(&self, a: Profile, b: Profile, ratio: f32, noise: &Noise) -> f32 {
         let greater = |a: f32, b: f32| if b > a { b } else { a };
-        let (mut odds, mut peaks) = ([0.0; LANES], [1.0; LANES]);
+        let (mut odds, mut peaks, mut informative) = ([0.0; LANES], [1.0; LANES], [0.0; LANES]);
         for (a, b) in sample_lanes(a, b) {
             for lane in 0..LANES {
                 let residual = self.residual(a[lane], ratio * b[lane], noise);
                 odds[lane] += ln(residual.matched + residual.unmatched);
                 peaks[lane] = greater(peaks[lane], residual.peak);
+                informative[lane] += (residual.level / self.params.informative_depth).min(1.0);
             }
         }
         // The ratio was fitted, which makes one sample match for free.
         let free = ln(peaks.into_iter().fold(1.0, greater));
-        (self.params.independent_samples / self.samples as f32).min(1.0).sqrt() * (lanes::total(odds) - free)
+        (self.params.independent_samples / lanes::total(informative)).min(1.0).sqrt()
+            * (lanes::total(odds) - free)
     }
 
     /// Adds the odds of the shared factor to those of the profile.
@@ -226,10 +252,15 @@ impl<'p> Depth<'p> {
             1.4 * closeness * closeness * closeness / variance.sqrt()
         };
         let (variance, deviation) = (noise.factor + fit.counting, self.params.outlier_deviation);
-        let outlier = noise.outlier_rate * likelihood(variance + deviation * deviation);
+        let rate = if fit.is_accessory && fit.ratio > 1.0 { self.params.accessory_repeat_rate } else { 1.0 };
+        let outlier = rate * noise.outlier_rate * likelihood(variance + deviation * deviation);
         let either = (1.0 - noise.outlier_rate) * likelihood(variance) + outlier + 1e-30;
         DepthOdds { odds: fit.profile_odds + ln(either), outlier: outlier / either }
     }
+}
+
+fn row_sums(depths: &Matrix, rows: usize) -> Vec<f32> {
+    (0..rows).into_par_iter().map(|row| depths.row(row).iter().sum()).collect()
 }
 
 #[inline(always)]

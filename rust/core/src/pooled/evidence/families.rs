@@ -2,20 +2,14 @@
 
 use crate::markers::{Hit, MAX_FAMILIES, model};
 
-/// Neighbouring contigs may share a k-mer, so a cut gene must reach this far past its middle.
-const MIDDLE_MARGIN: u16 = 12;
-
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Families([u64; MAX_FAMILIES / 64]);
 
 impl Families {
     /// A gene belongs to the contig that has its middle, so a cut one counts once.
     pub fn add(&mut self, hit: &Hit) {
-        let (family, middle) = (usize::from(hit.family), hit.profile_length / 2);
-        if (!hit.cut_start || hit.profile_start + MIDDLE_MARGIN <= middle)
-            && (!hit.cut_end || hit.profile_end >= middle + MIDDLE_MARGIN)
-            && model().families[family].weights != [0.0; 2]
-        {
+        let family = usize::from(hit.family);
+        if hit.has_middle() && model().families[family].weights != [0.0; 2] {
             self.set(family, true);
         }
     }

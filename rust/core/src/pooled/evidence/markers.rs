@@ -47,6 +47,13 @@ impl<'p> Markers<'p> {
         ((sparse - bases / (genes + 3.0)) / (sparse - dense)).clamp(0.0, 1.0)
     }
 
+    /// The second copies among a cluster's families. A few among a few families mean little.
+    pub fn repeated_share(&self, content: &MarkerContent, bases: f32) -> f32 {
+        let families = content.families.count();
+        self.relevance(content.genes, bases) * (content.genes - families)
+            / families.max(0.5 * self.params.genome_families)
+    }
+
     /// For a contig beside a cluster, or for two clusters. `genes` and `bases` give the relevance.
     #[inline(always)]
     pub fn odds(&self, a: Families, b: Families, genes: f32, bases: f32) -> f32 {

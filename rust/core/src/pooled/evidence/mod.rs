@@ -4,22 +4,29 @@
 //! clusters, and the candidates that it proposes. Odds are log odds of one genome against two, in nats.
 
 pub mod composition;
+mod contacts;
 pub mod depth;
 pub mod depth_noise;
 mod families;
+mod homology;
 pub mod length;
+pub mod links;
 mod markers;
 
 pub use self::composition::Composition;
+pub use self::contacts::{Contact, Contacts};
 pub use self::depth::Depth;
 use self::depth::{MeanDepth, Profile};
 use self::depth_noise::Noise;
 pub use self::families::{Copies, Families};
+pub use self::homology::Homology;
+pub use self::links::Links;
 use self::markers::MarkerContent;
 pub use self::markers::Markers;
 use super::Params;
 use super::cluster::Cluster;
 use crate::simd::{self, lanes};
+use crate::{Control, Result};
 
 /// All that is known of the contigs, which are numbered from the longest.
 pub struct Evidence<'p> {
@@ -27,10 +34,18 @@ pub struct Evidence<'p> {
     pub composition: Composition<'p>,
     pub depth: Depth<'p>,
     pub markers: Markers<'p>,
+    pub homology: Homology<'p>,
+    pub links: Links<'p>,
+    pub contacts: Contacts,
     pub circular: Vec<bool>,
     /// This many of the longest contigs may start a cluster.
     pub seeds: usize,
     pub min_cluster_bases: f32,
+    pub min_bin_size: f32,
+    /// The effective number of genomes, as last fitted.
+    pub genomes: f32,
+    /// The prior odds of belonging to no cluster, as last fitted. A cluster's are the log of its contigs.
+    pub unclustered: f32,
     pub params: &'p Params,
 }
 
@@ -40,6 +55,8 @@ pub struct Summary {
     pub composition: Vec<f32>,
     pub depth: MeanDepth,
     pub markers: MarkerContent,
+    /// The sum of the odds of all its members' links.
+    pub links: f32,
 }
 
 impl Summary {
@@ -54,6 +71,7 @@ impl Summary {
         lanes::add_scaled(&mut self.composition, evidence.composition.positions.row(contig), weight);
         self.depth.add(evidence.depth.profile(contig), weight);
         self.markers.add(MarkerContent::of(evidence.markers.families[contig]));
+        self.links += evidence.contacts.linked(contig).map(|(_, odds)| odds).sum::<f32>();
     }
 
     #[inline(always)]
@@ -68,6 +86,7 @@ impl Summary {
         lanes::add_scaled(&mut self.composition, &other.composition, share);
         self.depth.add(other.depth.profile(), share);
         self.markers.add(other.markers);
+        self.links += other.links;
     }
 
     /// Sets the means to those of `whole` and of `contig`, weighted by `shares`.
@@ -95,6 +114,8 @@ pub struct ContigOdds {
     pub total: f32,
     /// The part of the total that composition gave.
     pub composition: f32,
+    /// The part that depth gave.
+    pub depth: f32,
     /// The chance that the contig's depth is an outlier in that cluster.
     pub outlier: f32,
 }
@@ -107,6 +128,29 @@ impl Evidence<'_> {
     /// Whether contigs that have so many bases, and of which `longest` is the longest, may be a cluster.
     pub fn is_viable(&self, longest: u32, bases: f32) -> bool {
         (longest as usize) < self.seeds && bases >= self.min_cluster_bases
+    }
+
+    /// Looks for homology within each group of contigs.
+    pub fn compare(&mut self, groups: Vec<Vec<u32>>, control: &Control) -> Result<()> {
+        self.homology.compare(groups, control)?;
+        self.gather_contacts();
+        Ok(())
+    }
+
+    pub fn gather_contacts(&mut self) {
+        let pairs = self.homology.pairs.iter().copied().chain(self.links.contacts());
+        self.contacts = Contacts::new(self.count(), pairs.collect());
+    }
+
+    /// From 0 to 1: how surely the cluster's genome has a relative, inside the cluster or outside.
+    pub fn relatedness(&self, cluster: &Cluster) -> f32 {
+        let contacts = cluster.contigs().flat_map(|contig| self.contacts.of(contig));
+        self.homology.relatedness(contacts.map(|(_, contact)| contact.duplicated).sum(), cluster.bases)
+    }
+
+    /// The share of the cluster's bases that it has twice, counting both copies.
+    pub fn duplication(&self, cluster: &Cluster) -> f32 {
+        self.contacts.between(&cluster.members, &cluster.members).duplicated / cluster.bases
     }
 
     /// The contig's weight in a mean, if it surely belongs there.
@@ -135,7 +179,7 @@ impl Evidence<'_> {
         best: f32,
     ) -> Option<ContigOdds> {
         let uncertainty = 1.0 / (query.composition.variance * cluster.weight);
-        self.summed_odds(query, &cluster.summary, uncertainty, [prior, least, best])
+        self.summed_odds(query, cluster, uncertainty, [prior, least, best])
     }
 
     /// The odds of a contig for each of a few clusters, of which only the differences have a meaning.
@@ -151,7 +195,7 @@ impl Evidence<'_> {
                     bound: 0.0,
                 };
                 for (odds, cluster) in odds.iter_mut().zip(clusters) {
-                    let found = self.summed_odds(&query, &cluster.summary, 0.0, [0.0, f32::MIN, f32::MIN]);
+                    let found = self.summed_odds(&query, cluster, 0.0, [0.0, f32::MIN, f32::MIN]);
                     *odds = found.unwrap_or_default().total;
                 }
                 odds
@@ -163,7 +207,7 @@ impl Evidence<'_> {
     fn summed_odds(
         &self,
         query: &Query,
-        cluster: &Summary,
+        Cluster { summary: cluster, bases, .. }: &Cluster,
         uncertainty: f32,
         [prior, least, best]: [f32; 3],
     ) -> Option<ContigOdds> {
@@ -173,10 +217,17 @@ impl Evidence<'_> {
         if composition + prior + query.bound <= least {
             return None;
         }
-        let (contig, try_accessory) =
-            ((query.profile, &query.depth_noise), best < self.params.convincing_odds);
+        let (contig, try_accessory) = (
+            (query.profile, &query.depth_noise),
+            best < self.params.convincing_odds && *bases >= self.params.min_accessory_bases,
+        );
         let depth = self.depth.contig_odds(contig, cluster.depth.profile(), uncertainty, try_accessory);
-        Some(ContigOdds { total: composition + prior + depth.odds, composition, outlier: depth.outlier })
+        Some(ContigOdds {
+            total: composition + prior + depth.odds,
+            composition,
+            depth: depth.odds,
+            outlier: depth.outlier,
+        })
     }
 
     /// The composition odds by the cluster's own covariance, which multiplies the squared distance by `stretch`.
@@ -202,8 +253,23 @@ impl Evidence<'_> {
         )
     }
 
+    /// The odds under which a contig stays out of a cluster.
+    pub fn unclustered_odds(&self) -> f32 {
+        self.unclustered - self.params.island_allowance
+    }
+
+    /// The chance that a contig with these `odds` for a cluster is a typical part of its genome.
+    pub fn belonging(&self, odds: f32) -> f32 {
+        lanes::logistic(odds + self.params.odds_shortfall - self.unclustered)
+    }
+
+    /// What [`Self::pair_odds`] must reach among so many `genomes`: the more, the more look alike by chance.
+    pub fn merge_threshold(&self, genomes: f32) -> f32 {
+        lanes::ln((genomes / self.params.few_genomes).max(1.0))
+    }
+
     /// The odds that two clusters are one genome. They decide both merging and splitting.
-    pub fn pair_odds(&self, a: &Cluster, b: &Cluster) -> f32 {
+    pub fn pair_odds(&self, a: &Cluster, b: &Cluster, contact: &Contact) -> f32 {
         let params = self.params;
         let pair = if a.bases <= b.bases { [a, b] } else { [b, a] };
         let ([small, large], smaller_bases) = (pair.map(|cluster| &cluster.summary), pair[0].bases);
@@ -221,12 +287,17 @@ impl Evidence<'_> {
                 let depth = self.depth.pair_odds(
                     [small.depth.profile(), large.depth.profile()],
                     lengths,
-                    caution < 0.5,
+                    caution < 0.5 && pair[1].bases >= params.min_accessory_bases,
                 );
                 let markers = self.markers.odds(small.markers.families, large.markers.families, genes, bases);
                 let discount = params.markerless_composition_discount * composition.max(0.0)
                     - params.markerless_depth_penalty * depth.min(0.0);
-                params.pair_prior + composition + depth + markers
+                params.pair_prior
+                    + composition
+                    + depth
+                    + markers
+                    + self.homology.pair_odds(contact, bases)
+                    + self.links.pair_odds(contact, small.links.min(large.links), pair[1].bases)
                     - caution * discount
                     - genome_like * params.markerless_genome_cost
             },

@@ -1,7 +1,7 @@
 //! Learns from the assembly itself which mixtures of codon words tell its genomes apart.
 
 use super::Member;
-use crate::composition::codon_words::{CONTRAST_SCALE, FREQUENCY_SCALE, WORDS};
+use crate::composition::codon_words::{CONTRAST_SCALE, FREQUENCY_SCALE, MEAN_FREQUENCY, WORDS, stabilised};
 use crate::matrix::Matrix;
 use crate::pooled::Params;
 use crate::pooled::evidence::Evidence;
@@ -10,20 +10,13 @@ use crate::pooled::evidence::length::UNIT_LENGTH;
 use crate::simd::lanes;
 
 /// Each contig's place on the axes along which genomes differ most, for their noise.
-pub fn positions<'a>(
-    lengths: &[f32],
-    words: impl Fn(usize) -> &'a [u16] + Sync,
-    contrasts: &[i16],
-    params: &Params,
-) -> Matrix {
-    let words = |contig: usize, row: &mut [f32]| {
-        row.iter_mut().zip(words(contig)).for_each(|(value, &word)| *value = f32::from(word));
-    };
+pub fn positions(lengths: &[f32], words: &[&[u16]], contrasts: &[i16], params: &Params) -> Matrix {
+    let words = |contig: usize, row: &mut [f32]| stabilise(words[contig], row);
     let (examples, centre) = examples(lengths, WORDS, words, params);
     let contrasts =
         Matrix { columns: WORDS, values: contrasts.iter().map(|&value| f32::from(value)).collect() };
-    // Counting noise stands in for the contrasts that a small assembly lacks. No word is taken to be absent.
-    let counting = |word: usize| (centre[word] + 50.0) * CONTRAST_SCALE * CONTRAST_SCALE / FREQUENCY_SCALE;
+    // Counting noise stands in for the contrasts that a small assembly lacks.
+    let counting = |_| CONTRAST_SCALE * CONTRAST_SCALE * MEAN_FREQUENCY / FREQUENCY_SCALE;
     let mut noise = covariance(&contrasts, params.ridge, params.covariance_prior, counting);
     lanes::scale(&mut noise.values, (FREQUENCY_SCALE / CONTRAST_SCALE).powi(2) / (UNIT_LENGTH / 3.0));
     let least_spread = chance_spread(lengths, examples.rows(), contrasts.rows(), params);
@@ -31,6 +24,11 @@ pub fn positions<'a>(
         words(contig, row);
         lanes::add_scaled(row, &centre, -1.0);
     })
+}
+
+#[inline(always)]
+pub fn stabilise(words: &[u16], row: &mut [f32]) {
+    row.iter_mut().zip(words).for_each(|(value, &word)| *value = stabilised(f32::from(word)));
 }
 
 /// The spread that noise alone could give an axis. With few examples, axes that were chosen by such
@@ -54,7 +52,7 @@ fn example_weight(length: f32, params: &Params) -> f32 {
 pub fn refitted(evidence: &Evidence, members: &[Member]) -> Matrix {
     let (composition, params) = (&evidence.composition, evidence.params);
     let residuals = Matrix::from_rows(members.len(), AXES, |index, row| {
-        let Member { contig, cluster, share } = members[index];
+        let Member { contig, cluster, share, .. } = members[index];
         let variance = composition.noise.at(evidence.lengths[contig]) * (1.0 - share);
         standardised(composition.positions.row(contig), &cluster.summary.composition, variance, row);
     });
@@ -108,7 +106,7 @@ fn discriminants(noise: &Matrix, examples: &Matrix, least_spread: f32) -> Matrix
 }
 
 /// Contigs spread evenly over the assembly, centred and scaled down by their noise; and their centre.
-fn examples(
+pub fn examples(
     lengths: &[f32],
     columns: usize,
     fill: impl Fn(usize, &mut [f32]) + Sync,

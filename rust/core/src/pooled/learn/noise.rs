@@ -1,6 +1,7 @@
 //! Fits the noise to the assembly at hand, from how contigs lie around their clusters.
 
 use super::Member;
+use crate::pooled::Params;
 use crate::pooled::evidence::Evidence;
 use crate::pooled::evidence::composition::{CompositionNoise, misfit};
 use crate::pooled::evidence::depth::{Depth, DepthFit, Residual};
@@ -17,12 +18,20 @@ pub fn members_needed(depth: &Depth) -> usize {
 }
 
 /// A few steps of expectation-maximisation.
-pub fn refit(evidence: &mut Evidence, members: &[Member]) {
+/// Returns whether a sample proved to be in another unit than the rest, and was rescaled.
+pub fn refit(evidence: &mut Evidence, members: &[Member]) -> bool {
+    let mut factors = Vec::new();
     for _ in 0..evidence.params.noise_steps {
-        let mut sums = Sums::default();
+        let mut sums = Sums { units: vec![Rate::default(); evidence.depth.samples], ..Sums::default() };
         members.iter().for_each(|member| sums.observe(evidence, member));
         sums.update(evidence);
+        factors = sums.unit_factors(evidence.params);
     }
+    let rescales = factors.iter().any(|&factor| factor != 1.0);
+    if rescales {
+        evidence.depth.rescale(&factors);
+    }
+    rescales
 }
 
 /// The ratio of a squared residual to its variance, as Student's t would weigh it.
@@ -38,6 +47,8 @@ struct Sums {
     dropouts: [Rate; LENGTH_CLASSES],
     spikes: [Rate; LENGTH_CLASSES],
     outliers: [Rate; LENGTH_CLASSES],
+    /// Each sample's squared residuals over their variance, where counting reads should explain them.
+    units: Vec<Rate>,
 }
 
 impl Sums {
@@ -79,7 +90,9 @@ impl Sums {
         let precision = |residual: &Residual| residual.level * residual.level * residual.inverse_variance;
         let total: f32 =
             residuals.clone().map(|(_, residual)| precision(&residual) * residual.closeness).sum();
-        for (low, residual) in residuals.filter(|(_, residual)| residual.level > FAINT) {
+        for (sample, (low, residual)) in
+            residuals.enumerate().filter(|(_, (_, residual))| residual.level > FAINT)
+        {
             // Fitting the ratio has used up some of this sample's freedom.
             let freedom = (1.0 - precision(&residual) * residual.closeness / total).max(0.05);
             let unmatched = residual.unmatched / (residual.unmatched + residual.matched);
@@ -93,7 +106,19 @@ impl Sums {
             let variance = 1.0 / (residual.inverse_variance * (1.0 - member.share));
             let terms = [1.0, short * level, long * level, a, b, c];
             self.sample.observe(terms, variance, excess, freedom * (1.0 - unmatched));
+            self.units[sample].observe(excess, freedom * noise.counting * level * residual.inverse_variance);
         }
+    }
+
+    /// What brings each sample's counting noise to that of the median sample.
+    fn unit_factors(&self, params: &Params) -> Vec<f32> {
+        let excess: Vec<f32> = self.units.iter().map(|unit| unit.estimate(1.0, params.rate_prior)).collect();
+        let mut sorted = excess.clone();
+        sorted.sort_by(f32::total_cmp);
+        // The robust excess grows only with about the cube root of the variance.
+        let factor = |&excess: &f32| (sorted[sorted.len() / 2] / excess).powi(3).clamp(0.03, 30.0);
+        let is_clear = |factor: &f32| factor.max(1.0 / factor) > params.min_unit_factor;
+        excess.iter().map(|excess| Some(factor(excess)).filter(is_clear).unwrap_or(1.0)).collect()
     }
 
     fn update(&self, evidence: &mut Evidence) {

@@ -1,11 +1,11 @@
 //! The clusters that are worth a comparison: the nearest in short vectors of composition and depth.
 
-use super::neighbours::nearest;
 use crate::matrix::Matrix;
 use crate::pooled::cluster::Cluster;
 use crate::pooled::evidence::Evidence;
 use crate::pooled::evidence::composition::CANDIDATE_AXES;
 use crate::pooled::evidence::depth::Profile;
+use crate::pooled::neighbours::nearest;
 use crate::simd::lanes;
 use crate::{Control, Result};
 

@@ -1,12 +1,12 @@
 //! Joins clusters bottom-up, the surest pair first.
 
-use std::collections::BinaryHeap;
+use std::collections::{BTreeMap, BinaryHeap};
 
 use rayon::prelude::*;
 
 use super::candidates::Embedding;
-use crate::pooled::cluster::{Cluster, NONE};
-use crate::pooled::evidence::Evidence;
+use crate::pooled::cluster::{self, Cluster, NONE};
+use crate::pooled::evidence::{Contact, Evidence};
 use crate::{Control, Result};
 
 const NEIGHBOURS: usize = 12;
@@ -20,7 +20,34 @@ struct Offer {
     sizes: [u32; 2],
 }
 
+/// The clusters' sizes, as far as their entropy needs them.
+pub struct Sizes {
+    bases: f64,
+    weighted_logs: f64,
+}
+
+impl Sizes {
+    pub fn of(clusters: &[Cluster]) -> Self {
+        let sizes = clusters.iter().map(|cluster| cluster.bases);
+        Self { bases: sizes.clone().map(f64::from).sum(), weighted_logs: sizes.map(weighted_log).sum() }
+    }
+
+    /// The number of equal clusters that have the same entropy.
+    pub fn effective_count(&self) -> f32 {
+        (self.bases * libm::exp(-self.weighted_logs / self.bases.max(1.0))) as f32
+    }
+
+    fn join(&mut self, a: f32, b: f32) {
+        self.weighted_logs += weighted_log(a + b) - weighted_log(a) - weighted_log(b);
+    }
+}
+
+fn weighted_log(bases: f32) -> f64 {
+    f64::from(bases) * libm::log(f64::from(bases.max(1.0)))
+}
+
 struct Graph<'a> {
+    sizes: Sizes,
     evidence: &'a Evidence<'a>,
     /// An absorbed cluster is left empty.
     clusters: Vec<Cluster>,
@@ -28,6 +55,7 @@ struct Graph<'a> {
     parents: Vec<u32>,
     partners: Vec<Vec<u32>>,
     reviewed_at: Vec<f32>,
+    contacts: Vec<BTreeMap<u32, Contact>>,
 }
 
 pub fn merge(
@@ -36,12 +64,16 @@ pub fn merge(
     clusters: Vec<Cluster>,
     control: &Control,
 ) -> Result<Vec<Cluster>> {
-    let pairs = pairs(embedding.neighbours(evidence, &clusters, control)?);
-    let mut graph = Graph::new(evidence, clusters, &pairs);
+    let contacts = cluster::contacts(evidence, &clusters);
+    let pairs = pairs(embedding.neighbours(evidence, &clusters, control)?, &contacts);
+    let mut graph = Graph::new(evidence, clusters, &pairs, contacts);
     let offers = pairs.par_iter().take_any_while(|_| control.check().is_ok());
     let mut offers = BinaryHeap::from(offers.filter_map(|&pair| graph.offer(pair)).collect::<Vec<_>>());
-    while let Some(Offer { pair, sizes, .. }) = offers.pop() {
+    while let Some(Offer { odds, pair, sizes }) = offers.pop() {
         control.check()?;
+        if f32::from_bits(odds) < evidence.merge_threshold(graph.sizes.effective_count()) {
+            break;
+        }
         let now = graph.sizes(pair);
         if now == sizes {
             graph.join(pair, &mut offers);
@@ -54,10 +86,15 @@ pub fn merge(
     Ok(graph.clusters)
 }
 
-/// Each pair of neighbours once.
-fn pairs(neighbours: Vec<[u32; NEIGHBOURS]>) -> Vec<[u32; 2]> {
+/// Each pair of neighbours, and of linked clusters, once.
+fn pairs(neighbours: Vec<[u32; NEIGHBOURS]>, contacts: &[BTreeMap<u32, Contact>]) -> Vec<[u32; 2]> {
     let of_one = |(a, found): (u32, [u32; NEIGHBOURS])| {
-        found.into_iter().filter(move |&b| b != a && b != NONE).map(move |b| [a.min(b), a.max(b)])
+        let linked = contacts[a as usize].iter().filter(|(_, contact)| contact.clean_links > 0.0);
+        found
+            .into_iter()
+            .chain(linked.map(|(b, _)| *b))
+            .filter(move |&b| b != a && b != NONE)
+            .map(move |b| [a.min(b), a.max(b)])
     };
     let mut pairs: Vec<[u32; 2]> = (0..).zip(neighbours).flat_map(of_one).collect();
     pairs.par_sort_unstable();
@@ -66,14 +103,27 @@ fn pairs(neighbours: Vec<[u32; NEIGHBOURS]>) -> Vec<[u32; 2]> {
 }
 
 impl<'a> Graph<'a> {
-    fn new(evidence: &'a Evidence<'a>, clusters: Vec<Cluster>, pairs: &[[u32; 2]]) -> Self {
+    fn new(
+        evidence: &'a Evidence<'a>,
+        clusters: Vec<Cluster>,
+        pairs: &[[u32; 2]],
+        contacts: Vec<BTreeMap<u32, Contact>>,
+    ) -> Self {
         let mut partners = vec![Vec::new(); clusters.len()];
         for &[a, b] in pairs {
             partners[a as usize].push(b);
             partners[b as usize].push(a);
         }
         let reviewed_at = clusters.iter().map(|cluster| cluster.weight).collect();
-        Self { evidence, parents: (0..clusters.len() as u32).collect(), clusters, partners, reviewed_at }
+        Self {
+            sizes: Sizes::of(&clusters),
+            evidence,
+            parents: (0..clusters.len() as u32).collect(),
+            clusters,
+            partners,
+            reviewed_at,
+            contacts,
+        }
     }
 
     fn sizes(&self, pair: [u32; 2]) -> [u32; 2] {
@@ -81,17 +131,29 @@ impl<'a> Graph<'a> {
     }
 
     fn offer(&self, pair: [u32; 2]) -> Option<Offer> {
-        let odds =
-            self.evidence.pair_odds(&self.clusters[pair[0] as usize], &self.clusters[pair[1] as usize]);
+        let contact = self.contacts[pair[0] as usize].get(&pair[1]).copied().unwrap_or_default();
+        let odds = self.evidence.pair_odds(
+            &self.clusters[pair[0] as usize],
+            &self.clusters[pair[1] as usize],
+            &contact,
+        );
         (odds > 0.0).then(|| Offer { odds: odds.to_bits(), pair, sizes: self.sizes(pair) })
     }
 
     fn join(&mut self, pair: [u32; 2], offers: &mut BinaryHeap<Offer>) {
         let [a, b] = pair.map(|cluster| cluster as usize);
         let (kept, gone) = if self.clusters[a].weight >= self.clusters[b].weight { (a, b) } else { (b, a) };
+        self.sizes.join(self.clusters[a].bases, self.clusters[b].bases);
         self.parents[gone] = kept as u32;
         let absorbed = std::mem::take(&mut self.clusters[gone]);
         self.clusters[kept].absorb(absorbed);
+        for (other, contact) in std::mem::take(&mut self.contacts[gone]) {
+            self.contacts[other as usize].remove(&(gone as u32));
+            if other as usize != kept {
+                *self.contacts[other as usize].entry(kept as u32).or_default() += contact;
+                *self.contacts[kept].entry(other).or_default() += contact;
+            }
+        }
         let mut unweighed = std::mem::take(&mut self.partners[gone]);
         if self.clusters[kept].weight > self.evidence.params.growth_before_review * self.reviewed_at[kept] {
             self.reviewed_at[kept] = self.clusters[kept].weight;

@@ -1,21 +1,22 @@
 //! The order of the moves: seed, merge, assign and split, in rounds.
 
 mod assign;
+mod beliefs;
 mod candidates;
-mod confidence;
 mod merge;
-mod neighbours;
 mod split;
 
 use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 
-use self::assign::{CANDIDATES, Membership, Scope};
+pub use self::assign::Membership;
+use self::assign::{CANDIDATES, Scope};
 use self::candidates::Embedding;
 use super::cluster::{self, Cluster, NONE};
 use super::evidence::Evidence;
-use super::learn::{self, metric, noise};
+use super::learn::{self, Member, close_axes, link_worth, metric, noise, unclustered};
+use crate::matrix::Matrix;
 use crate::{Control, Result};
 
 pub struct Search<'a> {
@@ -25,6 +26,8 @@ pub struct Search<'a> {
     memberships: Vec<Membership>,
     /// Each contig's weight in the means of its cluster.
     weights: Vec<f32>,
+    /// How often each contig has been a seed.
+    seedings: Vec<u8>,
     /// The longest contig and the size of each cluster that the last splitting left.
     unsplittable: BTreeMap<u32, f32>,
     control: &'a Control,
@@ -36,6 +39,7 @@ impl<'a> Search<'a> {
             embedding: Embedding::learn(&evidence),
             weights: (0..evidence.count()).map(|contig| evidence.weight(contig)).collect(),
             memberships: vec![Membership::NONE; evidence.count()],
+            seedings: vec![0; evidence.count()],
             clusters: Vec::new(),
             unsplittable: BTreeMap::new(),
             evidence,
@@ -43,40 +47,62 @@ impl<'a> Search<'a> {
         }
     }
 
-    pub fn run(mut self) -> Result<(Evidence<'a>, Vec<Membership>)> {
+    pub fn run(mut self) -> Result<(Evidence<'a>, Vec<Cluster>, Vec<Membership>)> {
         let params = self.evidence.params;
         self.control.begin("clustering", params.max_rounds as u64 + 1);
-        for round in 1..=params.max_rounds {
+        self.first_round()?;
+        for round in 2..=params.max_rounds {
             let before = self.established();
-            self.round(round)?;
-            self.control.advance(1)?;
-            if round >= params.min_rounds && self.established() <= params.min_round_gain * before {
+            self.later_round()?;
+            let least = params.min_rounds + usize::from(self.doubt() > params.extra_round_doubt);
+            if round >= least && self.established() <= params.min_round_gain * before {
                 self.control.advance((params.max_rounds - round) as u64)?;
                 break;
             }
         }
         self.merge()?;
         self.assign(Scope::Unsure)?;
+        self.find_homologs()?;
         self.assign(Scope::All)?;
-        let memberships = confidence::judged(&self.evidence, self.clusters, &self.memberships);
-        Ok((self.evidence, memberships))
+        Ok((self.evidence, self.clusters, self.memberships))
     }
 
-    fn round(&mut self, round: usize) -> Result<()> {
+    /// Runs without links, so that its clusters can show what they are worth.
+    fn first_round(&mut self) -> Result<()> {
         self.seed()?;
         self.refit_noise();
         self.assign(Scope::UnsureOrMoved)?;
         self.refit_noise();
-        if round <= self.evidence.params.metric_refits {
-            self.refit_metric();
-        }
+        self.refit_metric();
         self.split()?;
-        self.assign(Scope::Unsure)
+        self.learn_links();
+        self.control.advance(1)
     }
 
+    fn later_round(&mut self) -> Result<()> {
+        self.seed()?;
+        self.assign(Scope::UnsureOrMoved)?;
+        self.refit_noise();
+        if self.doubt() > self.evidence.params.close_axes_doubt {
+            self.learn_close_axes()?;
+        }
+        self.split()?;
+        self.control.advance(1)
+    }
+
+    /// The clusters that are large enough for a bin, or to learn from.
     fn established(&self) -> f32 {
-        let least = self.evidence.params.established_bases;
+        let least = self.evidence.min_bin_size.min(self.evidence.params.established_bases);
         self.clusters.iter().filter(|cluster| cluster.bases > least).count() as f32
+    }
+
+    /// The share of the large clusters' bases that is probably misplaced.
+    fn doubt(&self) -> f32 {
+        let large =
+            self.clusters.iter().filter(|cluster| cluster.bases > self.evidence.params.established_bases);
+        let unsure = |contig: usize| self.memberships[contig].doubt * self.evidence.lengths[contig];
+        large.clone().flat_map(Cluster::contigs).map(unsure).sum::<f32>()
+            / large.map(|cluster| cluster.bases).sum::<f32>().max(1.0)
     }
 
     /// Takes the viable ones of `clusters`, with their means weighted by the members' confidence.
@@ -100,11 +126,20 @@ impl<'a> Search<'a> {
         }
         self.set_clusters(clusters);
         let (evidence, mut clusters) = (&self.evidence, std::mem::take(&mut self.clusters));
-        let count =
-            ((evidence.count() as f32 * evidence.params.seed_share) as usize).max(evidence.params.min_seeds);
+        let params = evidence.params;
+        let count = ((evidence.count() as f32 * params.seed_share) as usize)
+            .max(params.min_seeds)
+            .max(params.seeds_per_cluster * clusters.len());
         let labels = cluster::labels(&clusters, evidence.count());
-        let free = (0..).zip(labels).take(evidence.seeds).filter(|(_, label)| *label == NONE).take(count);
-        clusters.extend(free.map(|(contig, _)| Cluster::of(evidence, vec![contig])));
+        let mut free: Vec<u32> =
+            (0..evidence.seeds as u32).filter(|&contig| labels[contig as usize] == NONE).collect();
+        free.sort_by_key(|&contig| self.seedings[contig as usize]);
+        free.truncate(count);
+        for contig in free.iter().map(|&contig| contig as usize) {
+            self.seedings[contig] = self.seedings[contig].saturating_add(1);
+            self.weights[contig] = evidence.weight(contig);
+        }
+        clusters.extend(free.into_iter().map(|contig| Cluster::of(evidence, vec![contig])));
         self.clusters = merge::merge(evidence, &self.embedding, clusters, self.control)?;
         self.clusters.retain(|cluster| cluster.members.len() > 1 || cluster.is_viable(evidence));
         self.merge()
@@ -113,10 +148,26 @@ impl<'a> Search<'a> {
     fn merge(&mut self) -> Result<()> {
         let clusters = std::mem::take(&mut self.clusters);
         self.set_clusters(merge::merge(&self.evidence, &self.embedding, clusters, self.control)?);
+        self.evidence.genomes = merge::Sizes::of(&self.clusters).effective_count();
         Ok(())
     }
 
+    /// Within each cluster, and with the contigs that nearly joined it.
+    fn find_homologs(&mut self) -> Result<()> {
+        let mut groups = vec![Vec::new(); self.clusters.len()];
+        let labels = cluster::labels(&self.clusters, self.evidence.count());
+        for ((contig, &own), membership) in (0..).zip(&labels).zip(&self.memberships) {
+            let rival = labels.get(membership.rival as usize).filter(|&&rival| rival != own);
+            for &label in [&own].into_iter().chain(rival).filter(|&&label| label != NONE) {
+                groups[label as usize].push(contig);
+            }
+        }
+        self.evidence.compare(groups, self.control)
+    }
+
+    /// Splits the clusters that are several genomes, and assigns again.
     fn split(&mut self) -> Result<()> {
+        self.find_homologs()?;
         let clusters = std::mem::take(&mut self.clusters).into_par_iter().with_max_len(1);
         let parts = clusters.map(|cluster| {
             self.control.check()?;
@@ -127,11 +178,11 @@ impl<'a> Search<'a> {
         });
         let parts = parts.collect::<Result<Vec<_>>>()?;
         for contig in parts.iter().filter(|parts| parts.len() > 1).flatten().flat_map(Cluster::contigs) {
-            self.memberships[contig].confidence = 0.0;
+            self.memberships[contig].settled = false;
         }
         self.set_clusters(parts.into_iter().flatten().collect());
         self.unsplittable = self.clusters.iter().map(|cluster| (cluster.members[0], cluster.bases)).collect();
-        Ok(())
+        self.assign(Scope::Unsure)
     }
 
     fn shortlists(&self, scope: Scope) -> Result<Vec<[u32; CANDIDATES]>> {
@@ -141,9 +192,7 @@ impl<'a> Search<'a> {
             return nearest(None);
         }
         let labels = cluster::labels(&self.clusters, self.evidence.count());
-        let is_open = |&contig: &usize| {
-            labels[contig] == NONE || !self.memberships[contig].is_settled(&self.evidence, contig)
-        };
+        let is_open = |&contig: &usize| labels[contig] == NONE || !self.memberships[contig].settled;
         let open: Vec<usize> = (0..labels.len()).into_par_iter().filter(is_open).collect();
         let mut shortlists: Vec<_> = labels.par_iter().map(|&label| [label; CANDIDATES]).collect();
         open.iter().zip(nearest(Some(&open))?).for_each(|(&contig, found)| shortlists[contig] = found);
@@ -155,10 +204,14 @@ impl<'a> Search<'a> {
         let (evidence, shortlists) = (&self.evidence, self.shortlists(scope)?);
         let clusters = (&self.clusters[..], &self.weights[..]);
         assign::assign(evidence, clusters, &shortlists, &mut self.memberships, scope, self.control)?;
+        let clustered = self.clusters.iter().map(|cluster| cluster.members.len()).sum();
+        let odds = self.memberships.iter().map(|member| member.odds + evidence.params.odds_shortfall);
+        self.evidence.unclustered = unclustered::prior_odds(odds, clustered);
+        let (evidence, least) = (&self.evidence, self.evidence.params.outlier_weight);
         self.weights.par_iter_mut().zip(&self.memberships).enumerate().for_each(
             |(contig, (weight, member))| {
-                let typical = 1.0 - (1.0 - evidence.params.outlier_weight) * member.outlier;
-                *weight = evidence.weight(contig) * member.confidence * typical;
+                let typical = (1.0 - member.outlier) * evidence.belonging(member.odds);
+                *weight = evidence.weight(contig) * member.confidence * (least + (1.0 - least) * typical);
             },
         );
         self.clusters =
@@ -167,17 +220,48 @@ impl<'a> Search<'a> {
         Ok(())
     }
 
+    fn learn_links(&mut self) {
+        let sure = self.evidence.params.link_training_confidence;
+        let label = |contig: u32| {
+            let membership = &self.memberships[contig as usize];
+            membership.label().filter(|_| membership.confidence > sure)
+        };
+        link_worth::fit(&mut self.evidence, label);
+        self.evidence.gather_contacts();
+    }
+
+    fn training_members<'c>(&self, clusters: &'c [Cluster], count: usize) -> Vec<Member<'c>> {
+        let belongs = |contig: usize| self.evidence.belonging(self.memberships[contig].odds) > 0.5;
+        learn::training_members(&self.evidence, (clusters, &self.weights), count, belongs)
+    }
+
     fn refit_noise(&mut self) {
-        let count = noise::members_needed(&self.evidence.depth);
-        let members = learn::training_members(&self.evidence, &self.clusters, &self.weights, count);
-        noise::refit(&mut self.evidence, &members);
+        let members = self.training_members(&self.clusters, noise::members_needed(&self.evidence.depth));
+        if noise::refit(&mut self.evidence, &members) {
+            self.embedding = Embedding::learn(&self.evidence);
+            self.reweigh();
+        }
     }
 
     fn refit_metric(&mut self) {
-        let count = self.evidence.params.metric_members;
-        let members = learn::training_members(&self.evidence, &self.clusters, &self.weights, count);
-        self.evidence.composition.positions = metric::refitted(&self.evidence, &members);
+        let members = self.training_members(&self.clusters, self.evidence.params.metric_members);
+        self.move_contigs(metric::refitted(&self.evidence, &members));
+    }
+
+    fn learn_close_axes(&mut self) -> Result<()> {
+        let members = self.training_members(&self.clusters, self.evidence.params.close_axes_members);
+        let clusters = (&self.clusters[..], &self.weights[..]);
+        self.move_contigs(close_axes::positions(&self.evidence, clusters, &members, self.control)?);
+        Ok(())
+    }
+
+    fn move_contigs(&mut self, positions: Matrix) {
+        self.evidence.composition.positions = positions;
         self.embedding.place_contigs(&self.evidence);
+        self.reweigh();
+    }
+
+    fn reweigh(&mut self) {
         let clusters = std::mem::take(&mut self.clusters);
         self.set_clusters(clusters);
     }

@@ -1,7 +1,8 @@
 //! Cuts a cluster in two wherever the halves would not have been merged.
 
-use crate::pooled::cluster::Cluster;
-use crate::pooled::evidence::{Evidence, Families};
+use super::beliefs::{self, Node};
+use crate::pooled::cluster::{Cluster, NONE};
+use crate::pooled::evidence::{Contact, Evidence, Families};
 
 pub fn split(evidence: &Evidence, cluster: Cluster) -> Vec<Cluster> {
     let Some([a, b]) = best_cut(evidence, &cluster) else { return vec![cluster] };
@@ -12,21 +13,43 @@ pub fn split(evidence: &Evidence, cluster: Cluster) -> Vec<Cluster> {
 
 fn best_cut(evidence: &Evidence, cluster: &Cluster) -> Option<[Cluster; 2]> {
     let params = evidence.params;
-    if cluster.members.len() < 2 || cluster.bases < params.min_split_bases {
+    if cluster.members.len() < 2 || cluster.bases < params.min_split_bases.min(2.0 * evidence.min_bin_size) {
         return None;
     }
-    let sample = &sample(evidence, &cluster.members);
+    let duplication = evidence.duplication(cluster);
+    let relatedness = evidence.homology.relatedness(duplication, 1.0);
+    let sample = sample(evidence, &cluster.members);
+    let mut found = best_trial(evidence, cluster, &sample, (params.split_steps, relatedness));
+    // A sample breaks the chains of homologs, so close relatives need all members. That takes longer.
+    let is_plain =
+        |[a, b]: &[Cluster; 2]| evidence.pair_odds(a, b, &Contact::default()) < params.plain_split_odds;
+    if duplication >= params.phasing_duplication && !found.as_ref().is_some_and(is_plain) {
+        let start =
+            best_trial(evidence, cluster, &cluster.members, (params.phasing_trial_steps, relatedness));
+        found = converge(evidence, &cluster.members, start?, (params.phasing_steps, relatedness))
+            .map(|(_, halves)| halves);
+    }
+    divide(evidence, &cluster.members, &found?, relatedness)
+        .filter(|halves| pair_odds(evidence, halves) < params.split_odds)
+}
+
+/// The most different halves of `members` that a few starts lead to, if any are promising.
+fn best_trial(
+    evidence: &Evidence,
+    cluster: &Cluster,
+    members: &[u32],
+    effort: (usize, f32),
+) -> Option<[Cluster; 2]> {
+    let params = evidence.params;
     let alone = |contig: u32| Cluster::of(evidence, vec![contig]);
-    let conflicting = conflicting_pairs(evidence, sample).map(|pair| pair.map(alone));
+    let conflicting = conflicting_pairs(evidence, members).map(|pair| pair.map(alone));
     let outlying =
-        worst_fits(evidence, cluster, sample).into_iter().map(|contig| [cluster.clone(), alone(contig)]);
-    let (_, halves) = (conflicting.chain(outlying))
-        .filter_map(|start| converge(evidence, sample, start))
-        .filter(|(odds, [a, b])| {
-            *odds < params.promising_split_odds && a.bases.min(b.bases) >= params.min_half_bases
-        })
-        .min_by(|a, b| a.0.total_cmp(&b.0))?;
-    divide(evidence, &cluster.members, &halves).filter(|[a, b]| evidence.pair_odds(a, b) < params.split_odds)
+        worst_fits(evidence, cluster, members).into_iter().map(|contig| [cluster.clone(), alone(contig)]);
+    let least_bases = params.min_half_bases * evidence.min_cluster_bases / params.min_cluster_bases;
+    let trials = conflicting.chain(outlying).filter_map(|start| converge(evidence, members, start, effort));
+    let promising = trials
+        .filter(|(odds, [a, b])| *odds < params.promising_split_odds && a.bases.min(b.bases) >= least_bases);
+    promising.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, halves)| halves)
 }
 
 /// The members that a split is tried out on.
@@ -44,6 +67,14 @@ fn sample(evidence: &Evidence, members: &[u32]) -> Vec<u32> {
 /// The longest pairs of contigs that share the most families.
 fn conflicting_pairs(evidence: &Evidence, members: &[u32]) -> impl Iterator<Item = [u32; 2]> {
     let mut conflicts = evidence.markers.conflicts(members);
+    for &contig in members {
+        let homologs = evidence.contacts.of(contig as usize).iter().filter(|(other, contact)| {
+            *other > contig && contact.duplicated > 0.0 && members.binary_search(other).is_ok()
+        });
+        conflicts.extend(homologs.map(|(other, contact)| {
+            (contact.duplicated / evidence.params.duplicated_bases_per_nat, [contig, *other])
+        }));
+    }
     conflicts
         .iter_mut()
         .for_each(|(shared, pair)| *shared = shared.sqrt() * evidence.weight(pair[1] as usize));
@@ -63,12 +94,17 @@ fn worst_fits(evidence: &Evidence, cluster: &Cluster, members: &[u32]) -> Vec<u3
 }
 
 /// Divides the members until the halves stop changing, and returns them with their pair odds.
-fn converge(evidence: &Evidence, members: &[u32], mut halves: [Cluster; 2]) -> Option<(f32, [Cluster; 2])> {
+fn converge(
+    evidence: &Evidence,
+    members: &[u32],
+    mut halves: [Cluster; 2],
+    (steps, relatedness): (usize, f32),
+) -> Option<(f32, [Cluster; 2])> {
     let mut odds = 0.0;
-    for step in 0..evidence.params.split_steps {
+    for step in 0..steps {
         let before = halves[0].bases;
-        halves = divide(evidence, members, &halves)?;
-        odds = evidence.pair_odds(&halves[0], &halves[1]);
+        halves = divide(evidence, members, &halves, relatedness)?;
+        odds = pair_odds(evidence, &halves);
         if halves[0].bases == before || step > 0 && odds > evidence.params.negligible_odds {
             break;
         }
@@ -76,13 +112,30 @@ fn converge(evidence: &Evidence, members: &[u32], mut halves: [Cluster; 2]) -> O
     Some((odds, halves))
 }
 
+fn pair_odds(evidence: &Evidence, [a, b]: &[Cluster; 2]) -> f32 {
+    evidence.pair_odds(a, b, &evidence.contacts.between(&a.members, &b.members))
+        - evidence.merge_threshold(evidence.genomes)
+}
+
 /// Gives each member to the likelier half; the surest go first and claim their markers.
-fn divide(evidence: &Evidence, members: &[u32], halves: &[Cluster; 2]) -> Option<[Cluster; 2]> {
-    let preference = |&contig: &u32| {
-        let [first, second] = evidence.relative_odds(contig as usize, halves.each_ref());
-        (second - first, contig)
+fn divide(
+    evidence: &Evidence,
+    members: &[u32],
+    halves: &[Cluster; 2],
+    relatedness: f32,
+) -> Option<[Cluster; 2]> {
+    let node = |&contig: &u32| Node {
+        contig,
+        clusters: [0, 1],
+        odds: evidence.relative_odds(contig as usize, halves.each_ref()),
+        relatedness,
     };
-    let mut preferences: Vec<(f32, u32)> = members.iter().map(preference).collect();
+    let nodes: Vec<Node<2>> = members.iter().map(node).collect();
+    let preference = |(node, added): (&Node<2>, [f32; 2])| {
+        (node.odds[1] - node.odds[0] + added[1] - added[0], node.contig)
+    };
+    let mut preferences: Vec<(f32, u32)> =
+        nodes.iter().zip(beliefs::partner_odds(evidence, &nodes, |_| NONE)).map(preference).collect();
     preferences.sort_by(|a, b| b.0.abs().total_cmp(&a.0.abs()));
     let (mut sides, mut claimed) = ([Vec::new(), Vec::new()], [Families::default(); 2]);
     for (preference, contig) in preferences {

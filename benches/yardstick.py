@@ -22,15 +22,19 @@ from pathlib import Path
 from typing import Any
 
 import harness
+from labelled import min_bin_size
 
-REAL = ("infant-gut", "mouse-gut", "assembled")
-SCORED = (*REAL, "single", "trio", "cohort", "strains", "long-read", "paper")
+WITH_PEERS = ("infant-gut", "mouse-gut", "assembled", "single", "trio", "cohort", "strains", "long-read")
+CROWDED = ("halite", "sludge", "long-tail", "relatives", "sparse", "crowd", "virome")
+# These have no seeds.
+REAL = ("infant-gut", "mouse-gut", "assembled", "halite", "sludge")
+SCORED = (*WITH_PEERS, "paper", *CROWDED)
 TIMED_ONLY = ("scale-100k", "scale-1m")
 METHODS = ("pooled", "medoid")
 DEFAULT_TOOLS = (*METHODS, "metabat2")
 PEER_OPTIONS = {"metabat2": ["--seed", 1], "metabat1": ["--seed", 1, "-B", 1]}
 # The others compare all pairs of contigs, which takes too long here.
-TOOLS_FOR = {"paper": METHODS, "scale-100k": METHODS, "scale-1m": ("pooled",)}
+TOOLS_FOR = {"paper": METHODS, "scale-100k": METHODS, **dict.fromkeys(("scale-1m", *CROWDED), ("pooled",))}
 VARIANTS = ("as made", "reordered", "reverse-complemented")
 COMPLEMENT = bytes.maketrans(b"ACGTacgt", b"TGCAtgca")
 
@@ -52,17 +56,19 @@ def fingerprint(tool: str) -> str:
 
 def run_tool(tool: str, folder: Path, args: Namespace) -> Result:
     contigs, depth = folder / "contigs.fa", folder / "depth.tsv"
+    smallest = min_bin_size(folder.name.partition("-seed")[0])
     harness.run(["cksum", contigs, depth])  # so that no tool waits for the disk
     with tempfile.TemporaryDirectory(dir=args.work) as scratch:
         out = Path(scratch)
         if tool in METHODS:
             command = [*harness.METABAT_RS, "bin", contigs, depth, "-o", out, "--method", tool]
+            command += ["--min-bin-size", smallest]
         else:
             command = [tool, "-i", contigs, "-a", depth, "-o", out / "bin", *PEER_OPTIONS[tool]]
         cost = harness.measure([*command, "-t", args.threads], cwd=out)
         if tool not in METHODS:
             harness.write_contig2bin(out.glob("bin.*.fa"), out / "contig2bin.tsv")
-        return harness.score(args.shared, folder, out / "contig2bin.tsv") | asdict(cost)
+        return harness.score(args.shared, folder, out / "contig2bin.tsv", smallest) | asdict(cost)
 
 
 def write_variant(source: Path, variant: str, seed: int, folder: Path) -> None:
@@ -118,9 +124,9 @@ def headline(sets: dict[str, dict[str, Result]], args: Namespace) -> list[Row]:
         if name in peers:
             row |= {"Best peer": int(peers[name]["near_complete"]), "Which": peers[name]["binner"]}
         rows.append(row)
-    if len(compared := [row for row in rows if "Best peer" in row]) > 1:
+    if len(compared := [row for row in rows if row["Set"] in WITH_PEERS]) > 1:
         sums = {key: sum(row[key] for row in compared) for key in ("Genomes", *args.tools, "Best peer")}
-        rows.append({"Set": "all that have a peer", **sums})
+        rows.append({"Set": "the first eight", **sums})
     return rows
 
 

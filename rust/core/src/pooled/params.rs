@@ -236,14 +236,16 @@ params! {
     growth_before_review: f32 = 1.3,
     /// Odds by which a cluster may explain a contig worse than none does, and still get it. A genome's
     /// islands look like nothing else in it.
-    island_allowance: f32 = 13.0,
+    island_allowance: f32 = 14.0,
     /// Odds that a contig is of a genome that has no cluster, with the composition of its best cluster but
     /// any depth. It keeps clusters from taking contigs whose depths are plainly different.
-    unseen_relative_odds: f32 = -10.0,
+    unseen_relative_odds: f32 = -13.0,
     /// Share of the least size of a bin under which a cluster is a scrap in the last pass.
     scrap_share: f32 = 0.8,
+    /// Depth in all samples from which it is. A genome that is so deep would have assembled whole.
+    min_scrap_depth: f32 = 25.0,
     /// Odds above those of no cluster that a scrap can have, so that it keeps only what no bin wants.
-    max_scrap_odds: f32 = 4.0,
+    max_scrap_odds: f32 = 2.0,
     /// Odds above those of no cluster that keep a contig in a cluster of its own.
     singleton_odds: f32 = 4.0,
     /// Odds by which a choice is so far behind that it is not followed up. Saves time.

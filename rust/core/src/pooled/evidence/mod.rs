@@ -258,6 +258,11 @@ impl Evidence<'_> {
         self.unclustered - self.params.island_allowance
     }
 
+    /// See [`Params::unseen_relative_odds`]. The more genomes there are, the more have a like composition.
+    pub fn unseen_relative_odds(&self) -> f32 {
+        self.params.unseen_relative_odds + self.merge_threshold(self.genomes)
+    }
+
     /// The chance that a contig with these `odds` for a cluster is a typical part of its genome.
     pub fn belonging(&self, odds: f32) -> f32 {
         lanes::logistic(odds + self.params.odds_shortfall - self.unclustered)

@@ -162,11 +162,12 @@ impl Pass<'_> {
         std::array::from_fn(|place| best[place].1)
     }
 
-    /// Whether the cluster can no longer become a bin.
+    /// Whether the cluster can no longer become a bin, and is too deep to be what assembled of a scarce genome.
     fn is_scrap(&self, label: u32) -> bool {
+        let (cluster, params) = (&self.clusters[label as usize], self.evidence.params);
         self.scope == Scope::All
-            && self.clusters[label as usize].bases
-                < self.evidence.params.scrap_share * self.evidence.min_bin_size
+            && cluster.bases < params.scrap_share * self.evidence.min_bin_size
+            && cluster.summary.depth.profile().total > params.min_scrap_depth
     }
 
     /// `rest` is room for the contig's own cluster without the contig.
@@ -242,7 +243,7 @@ impl Pass<'_> {
             .max_by(|a, b| a.0.odds.total_cmp(&b.0.odds))
             .expect("there are candidates");
         if let Some(odds) = odds {
-            unclustered = unclustered.max(first.odds - odds.depth + params.unseen_relative_odds);
+            unclustered = unclustered.max(first.odds - odds.depth + evidence.unseen_relative_odds());
         }
         let floor = first.odds.max(unclustered) - params.max_linked_deficit;
         for choice in

@@ -244,7 +244,7 @@ params! {
     scrap_share: f32 = 0.8,
     /// Depth in all samples from which it is. A genome that is so deep would have assembled whole.
     min_scrap_depth: f32 = 25.0,
-    /// Odds above those of no cluster that a scrap can have, so that it keeps only what no bin wants.
+    /// Odds above those of no cluster from which a bin takes a contig from a scrap.
     max_scrap_odds: f32 = 2.0,
     /// Odds above those of no cluster that keep a contig in a cluster of its own.
     singleton_odds: f32 = 4.0,

@@ -232,10 +232,13 @@ impl Pass<'_> {
                 choice.odds += evidence.stretched_odds(&query, cluster, stretch) - odds.composition;
             }
         }
-        for choice in
-            choices.iter_mut().filter(|choice| choice.cluster != NONE && self.is_scrap(choice.cluster))
-        {
-            choice.odds = choice.odds.min(evidence.unclustered_odds() + params.max_scrap_odds);
+        let most = evidence.unclustered_odds() + params.max_scrap_odds;
+        let is_scrap = |choice: &Choice| choice.cluster != NONE && self.is_scrap(choice.cluster);
+        if choices.iter().any(|choice| choice.odds > most && !is_scrap(choice)) {
+            choices
+                .iter_mut()
+                .filter(|choice| is_scrap(choice))
+                .for_each(|choice| choice.odds = choice.odds.min(most));
         }
         let (first, odds) = choices
             .iter()

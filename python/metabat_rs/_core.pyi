@@ -6,7 +6,6 @@ from numpy.typing import NDArray
 
 from metabat_rs.arrays import Counts, Doubles, Flags, Floats, Labels
 from metabat_rs.assembly import Assembly
-from metabat_rs.benchmark.groupings import Prepared
 from metabat_rs.coverage.genomes import ContigLengths
 from metabat_rs.coverage.rules import DepthRules
 from metabat_rs.files.fasta import ScannedFasta
@@ -14,6 +13,7 @@ from metabat_rs.files.sources import Source, StrPath
 from metabat_rs.jobs import Job
 from metabat_rs.links import Links
 from metabat_rs.methods.medoid.distances import Features
+from metabat_rs.results.groupings import Prepared
 
 __version__: str
 
@@ -152,6 +152,7 @@ def simulate(
 def draw_abundances(
     shape: tuple[int, int], depth: float, spreads: tuple[float, float], seed: int
 ) -> Doubles: ...
+def read_grouping(job: Job, grouping: Prepared) -> tuple[list[str], str, Labels, Counts]: ...
 def compare_groupings(
     job: Job, truth: Prepared, binnings: Sequence[Prepared], assembly: Prepared | None
 ) -> tuple[list[str], list[int], list[tuple[list[str], Counts, int]]]: ...

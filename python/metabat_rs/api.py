@@ -23,7 +23,7 @@ from metabat_rs.methods.medoid import MedoidRules, cluster_medoids
 from metabat_rs.methods.medoid.distances import adp, composite_distance, tdp
 from metabat_rs.methods.medoid.fitting import CalibrationBand, calibrate_tdp, fit_tdp
 from metabat_rs.methods.medoid.tdp_model import TdpModel, load_tdp_model
-from metabat_rs.pipeline import Binning, bin_contigs
+from metabat_rs.pipeline import Binning, bin_contigs, load_results, take_bins
 from metabat_rs.quality import (
     MarkerFamily,
     MarkerHit,
@@ -81,6 +81,7 @@ __all__ = [
     "find_markers",
     "fit_tdp",
     "invent_genome",
+    "load_results",
     "load_tdp_model",
     "marker_families",
     "place_reads",
@@ -90,6 +91,7 @@ __all__ = [
     "show_progress",
     "simulate",
     "staged_file",
+    "take_bins",
     "tdp",
     "tnf_matrix",
     "write_shims",

@@ -2,15 +2,21 @@
 
 import math
 from collections.abc import Iterable
-from typing import Any
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any, Self
+
+from numpy.typing import ArrayLike
 
 from metabat_rs import presets
-from metabat_rs.assembly import AssemblyInput, read_assembly
+from metabat_rs.assembly import Assembly, AssemblyInput, read_assembly
 from metabat_rs.assembly.circles import read_circles, with_circles
 from metabat_rs.assembly.graph import read_graph
 from metabat_rs.binning import summary
 from metabat_rs.binning.bin_set import BinSet
 from metabat_rs.binning.job import find_bins
+from metabat_rs.binning.relabelling import named_labels, relabelled, without_bins
 from metabat_rs.coverage.reading import CoverageInput, read_coverage
 from metabat_rs.coverage.rules import DepthRules
 from metabat_rs.errors import ParameterError
@@ -18,8 +24,12 @@ from metabat_rs.files.naming import file_stem, safe_name
 from metabat_rs.files.sources import Source, StrPath
 from metabat_rs.links import Links
 from metabat_rs.methods import medoid
+from metabat_rs.methods.given import GivenBins
+from metabat_rs.results.given import one_binning, read_listings
+from metabat_rs.results.groupings import Grouping
+from metabat_rs.results.loading import read_results
 from metabat_rs.results.writing import FastaOptions, write_results
-from metabat_rs.warning_log import keeps_warnings, recap
+from metabat_rs.warning_log import carry, collecting, keeps_warnings, recap
 
 _MAX_BASES = 10**15
 
@@ -33,6 +43,18 @@ class Binning(BinSet):
 
     def __repr__(self) -> str:
         return summary.one_line(self)
+
+    def with_labels(self, labels: ArrayLike) -> Self:
+        """This binning with other bins, and with tables that agree with them.
+
+        `labels` has for each contig the index into `bin_names`, or a bin's name. A greater index or another
+        name makes a new bin, and -1 or "" is no bin. Bins keep their names, and are ordered by size again.
+        """
+        earlier = GivenBins(self.name, self.bin_names, self.labels)
+        with collecting() as warnings:
+            carry(self.warnings)
+            changed = relabelled(self, *named_labels(self, labels), earlier)
+        return replace(changed, warnings=tuple(warnings))
 
     def write(
         self,
@@ -115,9 +137,8 @@ def bin_contigs(
     depths = read_coverage(coverage, assembly, columns=columns, rules=rules, threads=threads)
     parts = [assembly.overlaps, depths.links] if given_links is None else given_links
     links = Links.gathered([*parts, graph_links], assembly.names, threads)
-    name = safe_name(name or file_stem(assembly.source.name))
     found = find_bins(
-        name,
+        _run_name(name, assembly),
         assembly,
         depths,
         method=method,
@@ -127,6 +148,57 @@ def bin_contigs(
         threads=threads,
     )
     return Binning(**vars(found))
+
+
+@keeps_warnings
+def take_bins(
+    contigs: AssemblyInput,
+    coverage: CoverageInput = None,
+    *,
+    bins: Grouping,
+    circular: StrPath | Iterable[str] | None = None,
+    name: str | None = None,
+    columns: str | Iterable[str | int] | None = None,
+    rules: DepthRules | None = None,
+    threads: int | None = None,
+) -> Binning:
+    """Give any binning our grades, abundances and report. No contig moves, and the bins keep their names.
+
+    `bins` is a folder of FASTA files, a results folder, a table of contig and bin, a CAMI file,
+    a `Binning`, or a mapping of contigs to bins. The other arguments are those of `bin_contigs`.
+    """
+    circles = {} if circular is None else read_circles(circular)
+    [listing] = read_listings([bins], threads)
+    read = partial(read_assembly, tnf=True, markers=True, threads=threads)
+    assembly = read(contigs, min_length=presets.MIN_CONTIG["pooled"])
+    given = one_binning(listing, assembly, threads)
+    # Every binned contig counts towards the grade, however short.
+    shortest = int(assembly.lengths[given.labels >= 0].min(initial=assembly.min_length))
+    assembly = with_circles(read(assembly, min_length=shortest), circles)
+    depths = read_coverage(coverage, assembly, columns=columns, rules=rules, threads=threads)
+    settings = {"method": presets.AS_GIVEN, "min_contig": shortest, "min_bin_size": 0}
+    empty = without_bins(_run_name(name, assembly), assembly, depths, settings, threads)
+    return Binning(**vars(relabelled(empty, given.labels, given.names, given)))
+
+
+@keeps_warnings
+def load_results(
+    folder: StrPath,
+    contigs: AssemblyInput | None = None,
+    coverage: CoverageInput = None,
+    *,
+    threads: int | None = None,
+) -> Binning:
+    """The binning that was written into `folder`.
+
+    The assembly and the depth tables are read again from where the run had them.
+    Give `contigs` or `coverage` if they have moved, or were not files.
+    """
+    return Binning(**vars(read_results(Path(folder), contigs, coverage, threads)))
+
+
+def _run_name(name: str | None, assembly: Assembly) -> str:
+    return safe_name(name or file_stem(assembly.source.name))
 
 
 def _require_choice(what: str, value: str, choices: tuple[str, ...]) -> None:

@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 METHODS = ("pooled", "medoid")
 DEFAULT_METHOD = "pooled"
+AS_GIVEN = "as-given"
+"""The method in the settings of bins that were taken as they came."""
 PRESETS = ("very-sensitive", "sensitive", "specific", "very-specific")
 DEFAULT_PRESET = "sensitive"
 MIN_CONTIG = {"pooled": 1000, "medoid": 2500}

@@ -13,11 +13,10 @@ import numpy as np
 from metabat_rs import _core, presets
 from metabat_rs.arrays import Counts, Doubles
 from metabat_rs.assembly import Assembly
-from metabat_rs.benchmark.groupings import Grouping, name_of, prepare, prepare_lengths
 from metabat_rs.errors import ParameterError
 from metabat_rs.files.sources import StrPath
 from metabat_rs.jobs import Job
-from metabat_rs.pipeline import Binning
+from metabat_rs.results.groupings import Grouping, name_of, prepare, prepare_lengths
 
 log = logging.getLogger(__name__)
 

@@ -58,7 +58,7 @@ def find_bins(
         return pooled.select(found, assembly, settings["preset"], threads)
 
     depths = merge_depths(assembly, depths)
-    reasons = _set_aside(assembly, depths)
+    reasons = set_aside(assembly, depths)
     usable = np.flatnonzero(reasons == Reason.BINNED)
     followed = None
     if method == "pooled":
@@ -107,7 +107,7 @@ def find_bins(
     )
 
 
-def _set_aside(assembly: Assembly, coverage: Coverage) -> Codes:
+def set_aside(assembly: Assembly, coverage: Coverage) -> Codes:
     """The reasons that hold before any method runs."""
     reasons = np.full(len(assembly), Reason.BINNED, np.uint8)
     reasons[coverage.missing] = Reason.NO_COVERAGE

@@ -20,6 +20,7 @@ _EXPLANATIONS = {
     ),
     Reason.AMBIGUOUS: ("too uncertain to place", "try {very_sensitive}, or more samples"),
     Reason.SMALL_BIN: ("in clusters under {min_bin_size:,} bases", "lower {min_bin_size}"),
+    Reason.LEFT_OUT: ("in none of the given bins", "run refine without --as-given"),
 }
 _UNJUDGED = {"no_markers": "without markers", "eukaryote": "eukaryotic"}
 

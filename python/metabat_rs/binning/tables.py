@@ -37,10 +37,16 @@ class Tables:
     _confidence: Floats
     _reasons: Codes
     _groups: Labels | None
+    _history: Table | None
     _threads: int | None
 
     @cached_property
     def bins(self) -> Table:
+        return Table(bin=_texts(self._bin_names), **self.measures, **(self._history or {}))
+
+    @cached_property
+    def measures(self) -> Table:
+        """The columns of `bins` that describe the bins as they are."""
         assembly, sizes = self._assembly, self._sum_by_bin(self._assembly.lengths)[:-1]
         contigs = self._sum_by_bin(None)[:-1]
         quality = self._quality()
@@ -48,7 +54,6 @@ class Tables:
             np.isin(quality.domain, ("Archaea", "Eukaryota")), LARGEST_ARCHAEON, LARGEST_BACTERIUM
         )
         return Table(
-            bin=_texts(self._bin_names),
             size=sizes,
             contigs=contigs,
             n50=n50_by_bin(self._labels, assembly.lengths, sizes),

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from metabat_rs.errors import InputError
-from metabat_rs.files.naming import file_stem, safe_name
+from metabat_rs.files.naming import file_stem, is_leftover, safe_name
 from metabat_rs.files.rows import read_records
 from metabat_rs.files.sources import StrPath, file_identity
 from metabat_rs.quality.assessment import bin_files
@@ -17,7 +17,6 @@ from metabat_rs.results.folder import read_record, results_folders
 
 log = logging.getLogger(__name__)
 
-_LEFTOVERS = re.compile(r"(^|[._-])(unbinned|tooshort|lowdepth|noclass)$", re.IGNORECASE)
 _LONGEST_NAME = 150
 
 
@@ -55,7 +54,7 @@ def _files(path: Path) -> Iterator[Path]:
             raise InputError(f"{file}: {cause}")
         if not file.stat().st_size:
             log.warning("%s: is empty, and is left out", file)
-        elif _LEFTOVERS.search(file_stem(file.name)):
+        elif is_leftover(file_stem(file.name)):
             log.warning("%s: is left out, since its name says that it is no bin", file)
         else:
             yield Path(os.path.abspath(file))  # noqa: PTH100 (a link keeps its own name)

@@ -50,7 +50,8 @@ def _binning(records: Iterable[dict[str, Any] | None]) -> list[str]:
     """A sentence for each way in which our own results among the bins were made."""
     runs: dict[str, list[int]] = {}
     for record in filter(None, records):
-        settings = record["settings"]
+        if (settings := record["settings"])["method"] == presets.AS_GIVEN:
+            continue
         how = (
             f"metabat-rs {record['version']} (method {settings['method']}, preset {settings['preset']},"
             f" contigs of at least {settings['min_contig']:,} bp,"

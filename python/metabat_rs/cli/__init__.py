@@ -17,6 +17,7 @@ from metabat_rs.errors import MetabatError, ParameterError
 # Only the chosen command's module is imported, which keeps the start quick.
 COMMANDS = {
     "bin": "sort an assembly's contigs into genomes",
+    "refine": "merge and mend the bins of any binners, or grade them as they are",
     "depth": "make one depth table from alignments and other tables",
     "cohort": "bin many assemblies from a sample sheet, here or on a cluster",
     "catalogue": "dereplicate bins, and give each genome's abundance in each sample",

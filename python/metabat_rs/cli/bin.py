@@ -1,79 +1,21 @@
 """`metabat-rs bin`."""
 
-import sys
-import time
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
+from functools import partial
 
 import metabat_rs
 from metabat_rs import options
-from metabat_rs.cli import medoid_options
-from metabat_rs.jobs import peak_memory_mb
-from metabat_rs.warning_log import collecting, recap
+from metabat_rs.cli import medoid_options, runs
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("contigs", metavar="CONTIGS", help="the assembly, as FASTA or as GFA with sequences")
-    parser.add_argument(
-        "coverage",
-        metavar="COVERAGE",
-        nargs="*",
-        help="alignment files and depth tables; NAME=FILE names the sample",
-    )
-    parser.add_argument("-o", "--out", required=True, metavar="OUT", help="the folder for the results")
-    options.add_reads(parser)
-    options.add_columns(parser)
-    options.add_threads(parser)
-    parser.add_argument("--name", metavar="S", help="starts each bin's name (default: the assembly's)")
+    runs.add_inputs(parser)
     options.add_method(parser)
-    parser.add_argument(
-        "--circular",
-        metavar="FILE",
-        help="Flye's assembly_info.txt, or names of circles that the headers do not mark",
-    )
-    parser.add_argument(
-        "--graph",
-        metavar="GFA",
-        help="the graph from SPAdes, Flye or hifiasm-meta, for more links between contigs",
-    )
     medoid_options.add_arguments(parser)
     options.add_depth_rules(parser)
     options.add_files(parser)
 
 
 def run(args: Namespace) -> None:
-    from metabat_rs.binning.summary import describe
-
-    started, cpu_before = time.monotonic(), time.process_time()
-    reads = options.reads(args)
-    inputs = [
-        *map(metabat_rs.SampleFile.parse, args.coverage),
-        *(file for sample in reads for file in sample.files),
-    ]
-    metabat_rs.check_output(args.out, args.contigs, inputs, name=args.name)
-    binning = metabat_rs.bin_contigs(
-        args.contigs,
-        [*args.coverage, *reads],
-        **options.method(args),
-        circular=args.circular,
-        graph=args.graph,
-        medoid_rules=medoid_options.rules(args),
-        name=args.name,
-        columns=args.columns,
-        rules=options.depth_rules(args),
-        threads=args.threads,
-    )
-    if args.name and args.name != binning.name:
-        print(f"the name is changed to {binning.name}, so that other tools accept it", file=sys.stderr)
-    with collecting() as warnings:
-        binning.write(
-            args.out,
-            **options.files(args),
-            threads=args.threads,
-            started=started,
-        )
-    first = Path(args.out, "bins.tsv" if args.no_report else "report.html")
-    took = f"{time.monotonic() - started:.1f} s ({time.process_time() - cpu_before:.1f} s of CPU)"
-    print("", describe(binning), *recap(list(warnings)), sep="\n", file=sys.stderr)
-    print(f"Results are in {args.out}; start with {first}", file=sys.stderr)
-    print(f"Took {took} and {peak_memory_mb():,.0f} MB of memory", file=sys.stderr)
+    keywords = {**options.method(args), "graph": args.graph, "medoid_rules": medoid_options.rules(args)}
+    runs.bin_and_write(args, partial(metabat_rs.bin_contigs, **keywords))

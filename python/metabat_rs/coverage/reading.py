@@ -16,6 +16,7 @@ from metabat_rs.assembly import Assembly
 from metabat_rs.coverage import Coverage, Sample
 from metabat_rs.coverage.alignments import read_alignments
 from metabat_rs.coverage.columns import Columns
+from metabat_rs.coverage.frames import Frame, as_table, is_frame
 from metabat_rs.coverage.joining import join
 from metabat_rs.coverage.names import SampleFile, as_named, require_distinct, unique_names
 from metabat_rs.coverage.reads import Reads, as_samples, place_samples
@@ -33,7 +34,9 @@ log = logging.getLogger(__name__)
 # The pipe, both ends of the one that replays its start, and one to spare for the reader.
 _DESCRIPTORS_PER_PIPE = 4
 
-CoverageSource: TypeAlias = StrPath | Reads | Coverage | NDArray[Any] | tuple[NDArray[Any], NDArray[Any]]
+CoverageSource: TypeAlias = (
+    StrPath | Reads | Coverage | Frame | NDArray[Any] | tuple[NDArray[Any], NDArray[Any]]
+)
 CoverageInput: TypeAlias = CoverageSource | Iterable[CoverageSource] | None
 
 
@@ -48,8 +51,9 @@ def read_coverage(
 ) -> Coverage:
     """Join one source or a list of them; with an assembly, the result has its contigs in its order.
 
-    A source is an alignment file or `Reads` (counted by `rules`), a depth table, a `Coverage`, an array
-    of mean depths (contigs x samples, in FASTA order) or a tuple of two such, the means and the variances.
+    A source is an alignment file or `Reads` (counted by `rules`), a depth table, a `Coverage`, a pandas
+    or polars frame with the contigs' names, an array of mean depths (contigs x samples, in FASTA order)
+    or a tuple of two such, the means and the variances.
     `NAME=FILE`, or a `SampleFile`, names a file's sample.
     With no source, the depths that the assembler wrote in the assembly's headers are used.
     `columns` chooses the tables' samples, by heading, by number from 1, or by a range such as `"2-5"`.
@@ -108,10 +112,12 @@ def _read(
 ) -> list[Columns]:
     files = {at: sniff(item) for at, item in enumerate(listed) if isinstance(item, os.PathLike)}
     reads = {at: item for at, item in enumerate(listed) if isinstance(item, Reads)}
-    others = (at for at in range(len(listed)) if at not in files and at not in reads)
+    frames = {at: as_table(item) for at, item in enumerate(listed) if is_frame(item)}
+    others = (at for at in range(len(listed)) if at not in files and at not in reads and at not in frames)
     parts = {at: _in_memory(listed[at], assembly) for at in others}
     tables = {at: file for at, file in files.items() if not is_alignment(file)}
-    parts.update(zip(tables, read_tables(list(tables.values()), threads, choices), strict=True))
+    texts = {**tables, **frames}
+    parts.update(zip(texts, read_tables(list(texts.values()), threads, choices), strict=True))
     for at in tables:
         parts[at].samples = as_named(listed[at], parts[at].samples)
         parts[at].links = read_links_beside(listed[at], threads)
@@ -160,7 +166,7 @@ def _in_memory(item: Any, assembly: Assembly | None) -> Columns:
         return Columns.of_coverage(item)
     if not (isinstance(item, np.ndarray) or _is_pair(item)):
         raise ParameterError(
-            f"coverage must be a path, Reads, a Coverage or a NumPy array, not {type(item).__name__}"
+            f"coverage must be a path, Reads, a Coverage, a data frame or an array, not {type(item).__name__}"
         )
     if assembly is None:
         raise ParameterError("an array of depths has no contig names, so it needs the assembly")

@@ -23,6 +23,8 @@ class Reason(IntEnum):
     """Its best bin is not sure enough for the preset."""
     SMALL_BIN = 7
     """Its cluster is under the minimum bin size."""
+    LEFT_OUT = 8
+    """The bins were given, and it is in none of them."""
 
 
 @dataclass(frozen=True, eq=False)

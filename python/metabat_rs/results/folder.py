@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 
 from metabat_rs.errors import InputError, OutputError
 from metabat_rs.files.links_table import SUFFIX
+from metabat_rs.files.naming import BIN_NAME
 from metabat_rs.files.rows import read_records
 from metabat_rs.files.sources import StrPath, file_identity
 from metabat_rs.files.staging import Staging, locked, staged_file
@@ -140,6 +141,11 @@ def read_record(path: Path, layout: Layout = _BINNING) -> dict[str, Any] | None:
     return None
 
 
+def is_depth_table(name: str) -> bool:
+    """Whether a file of a results folder holds the depths that its run computed."""
+    return _DEPTH_TABLE.fullmatch(name) is not None and not name.endswith(SUFFIX)
+
+
 def results_folders(given: StrPath) -> list[Path]:
     """A cohort's folder stands for those of its assemblies that are binned, and any other path for itself."""
     path, table = Path(given), Path(given, f"{ASSEMBLIES}.tsv")
@@ -161,7 +167,7 @@ def _listed_files(path: Path, layout: Layout) -> set[str]:
     names = (read_record(path, layout) or {}).get("files", [])
     with suppress(FileNotFoundError):
         names += (path / layout.ledger).read_text(errors="replace").split()
-    return set(filter(re.compile(f"({layout.sequences}/)?{_PLAIN_NAME}").fullmatch, map(str, names)))
+    return set(filter(re.compile(f"{layout.sequences}/{BIN_NAME}|{_PLAIN_NAME}").fullmatch, map(str, names)))
 
 
 def _plain_file(path: Path) -> tuple[int, int] | None:

@@ -1,9 +1,9 @@
-//! Comparing binnings with the truth.
+//! Reading binnings, and comparing them with the truth.
 
 use metabat_core::evaluate::{self, Comparison};
 use metabat_core::io::grouping::Grouping;
 use metabat_core::{Control, Result};
-use numpy::PyArray2;
+use numpy::{IntoPyArray, PyArray1, PyArray2};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
 use rayon::prelude::*;
@@ -38,6 +38,22 @@ impl PyGrouping {
     }
 }
 
+/// The groups' names; the names of the contigs that have a group, a line each; their groups; their lengths or -1.
+type PyMembers<'py> = (Vec<String>, String, Bound<'py, PyArray1<i32>>, Bound<'py, PyArray1<i64>>);
+
+#[pyfunction]
+fn read_grouping(py: Python<'_>, job: Job, grouping: PyGrouping) -> PyResult<PyMembers<'_>> {
+    let grouping = job.run(py, |control| grouping.read(false, control))?;
+    let (mut contigs, mut groups, mut lengths) = (String::new(), Vec::new(), Vec::new());
+    for (name, member) in grouping.members() {
+        let Some(group) = member.group else { continue };
+        contigs.extend([&name.replace('\n', " "), "\n"]);
+        groups.push(group as i32);
+        lengths.push(member.length.map_or(-1, |length| length as i64));
+    }
+    Ok((grouping.groups, contigs, groups.into_pyarray(py), lengths.into_pyarray(py)))
+}
+
 /// The bins' names; rows of bin, genome, bases and contigs; and the number of unlabelled contigs.
 type PyComparison<'py> = (Vec<String>, Bound<'py, PyArray2<i64>>, u64);
 
@@ -66,5 +82,6 @@ fn compare_groupings(
 }
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(read_grouping, module)?)?;
     module.add_function(wrap_pyfunction!(compare_groupings, module)?)
 }

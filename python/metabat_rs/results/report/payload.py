@@ -30,6 +30,7 @@ MAX_HEAT_CELLS = 400_000
 MAX_MARKER_HITS = 500_000
 MAX_CONTIG_NAME_BYTES = 2_400_000
 MAX_SAMPLE_NAME_BYTES = 120_000
+MAX_BIN_NAME_BYTES = 250_000
 MAX_WARNINGS = 100
 MAX_WARNING_LETTERS = 1_000
 
@@ -52,7 +53,8 @@ def payload(binning: BinSet, warnings: Sequence[str] = ()) -> dict[str, Any]:
         **warnings_part(warnings),
         "bases": bases,
         "mixedOver": {"contamination": MIXED_CONTAMINATION, "duplication": MIXED_DUPLICATION},
-        "bins": {key: listed(values[:shown]) for key, values in bins.items() if key != "bin"},
+        "bins": {key: listed(values[:shown]) for key, values in binning.tables.measures.items()},
+        "binNames": binning.given_names and packed_names(binning.bin_names[:shown], MAX_BIN_NAME_BYTES),
         "samples": _samples(binning, shown),
         **_contigs_and_markers(binning, shown),
     }

@@ -27,9 +27,10 @@ const INK = "#17232f", SOFT = "#5a6978", GRID = "#edf0f4", CHOSEN = "#0b5cad", M
 const FONT = getComputedStyle(document.body).fontFamily;
 
 const sampleNames = unpackNames(run.samples.names);
+const givenNames = run.binNames?.length ? unpackNames(run.binNames) : [];
 const bins = run.bins.size.map((_, id) => ({
   id,
-  name: `${run.name}_bin_${String(id + 1).padStart(3, "0")}`,
+  name: givenNames[id] ?? `${run.name}_bin_${String(id + 1).padStart(3, "0")}`,
   ...Object.fromEntries(Object.entries(run.bins).map(([key, column]) => [key, column[id]])),
 }));
 

@@ -5,7 +5,7 @@ function showHeadline() {
   const depths = counts.samples ? plural(counts.samples, "sample") : "composition alone";
   $("subtitle").textContent = `${run.assembly} · ${plural(counts.contigs, "contig")} · ${basePairs(counts.bases)} · ${depths}`;
   showTiles([
-    [whole(counts.bins), counts.bins === 1 ? "bin" : "bins", `each at least ${basePairs(+settings.min_bin_size)}`],
+    [whole(counts.bins), counts.bins === 1 ? "bin" : "bins", +settings.min_bin_size ? `each at least ${basePairs(+settings.min_bin_size)}` : "of any size"],
     [whole(counts.near_complete), "near-complete", GRADES.near_complete.rule],
     [whole(counts.medium), "more of medium quality", GRADES.medium.rule],
     [percent(share(counts.binned_bases, counts.bases)), "of the assembly binned", `${basePairs(counts.binned_bases)} in ${plural(counts.binned_contigs, "contig")}`],

@@ -1,7 +1,6 @@
 """The forms that a binning or a truth can take, made ready for the core."""
 
 import os
-import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TypeAlias
@@ -9,13 +8,13 @@ from typing import TypeAlias
 import numpy as np
 
 from metabat_rs.assembly import Assembly
+from metabat_rs.binning.bin_set import BinSet
 from metabat_rs.errors import InputError
-from metabat_rs.files.naming import NO_FASTA_FILE, fasta_files, file_stem, is_fasta_name
+from metabat_rs.files.naming import NO_FASTA_FILE, fasta_files, file_stem, is_fasta_name, is_leftover
 from metabat_rs.files.sources import Source, StrPath
-from metabat_rs.pipeline import Binning
 from metabat_rs.results.folder import RECORD
 
-Grouping: TypeAlias = StrPath | Binning | Mapping[str, str] | Mapping[str, int]
+Grouping: TypeAlias = StrPath | BinSet | Mapping[str, str] | Mapping[str, int]
 """A table, a CAMI file, a folder, the result of `bin_contigs`, or each contig's bin by name."""
 
 Prepared: TypeAlias = (
@@ -23,13 +22,10 @@ Prepared: TypeAlias = (
 )
 """A table; a name with FASTA files by group; or a name with contigs, their groups and any lengths."""
 
-# What MetaBAT and MaxBin leave beside their bins.
-_LEFTOVERS = re.compile(r"(^|[._-])(unbinned|tooshort|lowdepth|noclass)$", re.IGNORECASE)
-
 
 def prepare(grouping: Grouping, role: str) -> Prepared:
     """`role` names a mapping in messages."""
-    if isinstance(grouping, Binning):
+    if isinstance(grouping, BinSet):
         bins = np.array([*grouping.bin_names, None], object)[grouping.labels].tolist()
         return grouping.name, grouping.assembly.names, bins, grouping.assembly.lengths.tolist()
     if isinstance(grouping, Mapping):
@@ -66,6 +62,6 @@ def _prepare_folder(folder: Path, name: str) -> Prepared:
         stem = file_stem(source.name)
         if stem in groups:
             raise InputError(f"{name}: {groups[stem].name} and {source.name} would both be {stem}")
-        if not _LEFTOVERS.search(stem) and path.stat().st_size:
+        if not is_leftover(stem) and path.stat().st_size:
             groups[stem] = source
     return name, list(groups.items())

@@ -13,6 +13,7 @@ import numpy as np
 from metabat_rs import _core, presets
 from metabat_rs.arrays import Counts, Doubles
 from metabat_rs.assembly import Assembly
+from metabat_rs.binning.bin_set import BinSet
 from metabat_rs.errors import ParameterError
 from metabat_rs.files.sources import StrPath
 from metabat_rs.jobs import Job
@@ -113,7 +114,7 @@ def evaluate(
     Each is a contig-to-bin table, a CAMI file, a folder of FASTA files, a `Binning` or a mapping.
     `contigs`, the assembly, is needed only if no other input gives the contigs' lengths.
     """
-    if isinstance(bins, str | os.PathLike | Binning | Mapping):
+    if isinstance(bins, str | os.PathLike | BinSet | Mapping):
         return evaluate(truth, [bins], contigs=contigs, min_size=min_size, threads=threads)[0]
     if min_size < 0:
         raise ParameterError("the minimum size cannot be negative")

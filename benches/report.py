@@ -22,9 +22,13 @@ const canvases = document.querySelectorAll("canvas");
 const finish = () => canvases.forEach((canvas) => canvas.getContext("2d").getImageData(0, 0, 1, 1));
 finish();
 const opened = performance.now();
-choose(bins[1]);
+choose(bins.find(isEditable));
 finish();
-return [opened / 1000, (performance.now() - opened) / 1000];
+const chosen = performance.now();
+move(pointsOf(state.chosen).filter((_, at) => at % 2), newBin("half").id);
+finish();
+const seconds = [opened, chosen - opened, performance.now() - chosen].map((time) => time / 1000);
+return [...seconds, runBins.filter(isEditable).length];
 """
 
 
@@ -36,7 +40,12 @@ def repeated(binning: metabat_rs.Binning, contigs: int) -> metabat_rs.Binning:
     hits = np.tile(assembly.marker_hits, copies)
     hits["contig"] += np.repeat(np.arange(copies, dtype=np.uint32) * size, len(assembly.marker_hits))
     names = [f"NODE_{row}_length_{length}_cov_12.345678" for row, length in enumerate(assembly.lengths[rows])]
-    arrays = {field: getattr(assembly, field)[rows] for field in ("lengths", "known_bases", "gc_bases")}
+    fields = ("lengths", "known_bases", "gc_bases", "circular", "digests")
+    arrays = {field: getattr(assembly, field)[rows] for field in fields}
+    arrays["originals"] = (assembly.originals[rows] + copy * size).astype(np.int32)
+    ends = np.tile(np.diff(assembly.homology_ends, prepend=0), copies).cumsum()
+    arrays["homology_ends"] = ends[: (arrays["lengths"] >= assembly.min_length).sum()]
+    arrays["homology_seeds"] = np.tile(assembly.homology_seeds, copies)
     scales = np.random.default_rng(1).lognormal(0, 1, (copies, len(coverage.samples))).astype(np.float32)
     mean = coverage.mean[rows] * scales[copy]
     binned = binning.labels[rows] >= 0
@@ -84,18 +93,20 @@ def main() -> None:
     for name, result in (("trio", binning), ("trio, repeated", repeated(binning, 1_000_000))):
         tables = writing_time(result, out, report=False)
         report = writing_time(result, out, report=True) - tables
-        opening, choosing = browser.ask(out / "report.html", _OPENED)
+        opening, choosing, editing, editable = browser.ask(out / "report.html", _OPENED)
         rows.append(
             {
                 "Set": name,
                 "Contigs": len(result.labels),
                 "Bins": result.bins.height,
+                "Editable": editable,
                 "Tables, s": tables,
                 "Report, s": report,
                 "Report, % of the run": 100 * report / whole.wall_s if result is binning else None,
                 "Report, MB": (out / "report.html").stat().st_size / 1e6,
                 "Opens in, s": float(opening),
                 "Lights a bin in, s": float(choosing),
+                "Splits it in, s": float(editing),
             }
         )
     harness.print_table(rows, "Tables and report")

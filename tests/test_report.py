@@ -11,7 +11,7 @@ import metabat_rs
 from binnings import binning_of
 from browser import CHROMIUM, ask
 from metabat_rs.coverage import Sample
-from metabat_rs.results.report import payload
+from metabat_rs.results.report import drawn, payload
 from relatives import chimera_and_genome
 
 in_browser = pytest.mark.skipif(not CHROMIUM and not os.environ.get("CI"), reason="Chromium is not installed")
@@ -131,7 +131,7 @@ def test_names_stay_text(tmp_path):
 def test_the_largest_report_is_under_10_mb(community, tmp_path):
     """Passes every cap at once, with a million marker hits and long names."""
     small = binning_of(community.contigs, community.labels)
-    count, random = payload.MAX_POINTS + 20_000, np.random.default_rng(0)
+    count, random = drawn.MAX_POINTS + 20_000, np.random.default_rng(0)
     hits = np.resize(small.assembly.marker_hits, 1_000_000)
     hits["contig"] = np.sort(random.integers(count, size=len(hits)))
     rows = np.arange(count) % len(small.assembly)
@@ -152,11 +152,11 @@ def test_the_largest_report_is_under_10_mb(community, tmp_path):
         reasons=small.reasons[rows],
     )
     page = report_of(binning, tmp_path).read_bytes()
-    assert len(page) < 9_700_000
+    assert 9_400_000 < len(page) < 9_700_000
     data = json.loads(re.search(rb'application/json">(.*?)</script>', page)[1])
-    drawn = np.frombuffer(b64decode(data["contigs"]["bin"]), "<i2")
-    assert len(drawn) == payload.MAX_POINTS
-    assert set(drawn.tolist()) == set(range(-1, payload.MAX_BINS))
+    held = np.frombuffer(b64decode(data["contigs"]["bin"]), "<i2")
+    assert set(held.tolist()) == set(range(-1, payload.MAX_BINS))
+    assert set(b64decode(data["contigs"]["names"]).decode().split()) < set(names)
 
 
 def test_the_composition_map_separates_genomes_of_equal_gc():

@@ -7,7 +7,7 @@ use numpy::PyReadonlyArray1;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
-use pyo3::types::PyByteArray;
+use pyo3::types::{PyByteArray, PyDict};
 
 use crate::job::to_python;
 
@@ -102,6 +102,26 @@ fn marker_quality(
     Ok(bins.iter().zip(sizes).map(row).collect())
 }
 
+/// What the report's script needs of each hit: its seen and its own sections, and its strength.
+#[pyfunction]
+fn marker_genes(hits: &Bound<PyAny>) -> PyResult<(Vec<u32>, Vec<u32>, Vec<f32>)> {
+    let facts = |(_, hit): (u32, Hit)| (hit.seen_sections(), hit.own_sections(), hit.strength());
+    Ok(hits_from_python(hits)?.into_iter().map(facts).collect())
+}
+
+/// The same of the families: which are exclusive to a domain, and how often genomes have each.
+#[pyfunction]
+fn marker_frequencies(py: Python<'_>) -> PyResult<Bound<'_, PyDict>> {
+    let families = &markers::load().map_err(to_python)?.families;
+    let (frequencies, fields) = (Frequencies::built_in(), PyDict::new(py));
+    fields.set_item("exclusive", families.iter().map(|family| family.exclusive).collect::<Vec<_>>())?;
+    fields.set_item("present", &frequencies.present)?;
+    fields.set_item("twice", &frequencies.twice)?;
+    fields.set_item("inEukaryotes", &frequencies.in_eukaryotes)?;
+    fields.set_item("reduced", &frequencies.reduced)?;
+    Ok(fields)
+}
+
 /// A match's profile, share of the expected score, lead over the paralogues, and aligned row.
 type Evidence = (u16, f32, i32, String);
 
@@ -128,5 +148,7 @@ pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(marker_families, module)?)?;
     module.add_function(wrap_pyfunction!(marker_proteins, module)?)?;
     module.add_function(wrap_pyfunction!(marker_quality, module)?)?;
+    module.add_function(wrap_pyfunction!(marker_genes, module)?)?;
+    module.add_function(wrap_pyfunction!(marker_frequencies, module)?)?;
     module.add_function(wrap_pyfunction!(marker_candidates, module)?)
 }

@@ -1,16 +1,30 @@
 """Puts the page, its style, its scripts and the payload into one file."""
 
-import json
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from metabat_rs.binning.bin_set import BinSet
 from metabat_rs.files.naming import safe_name
-from metabat_rs.results.report.payload import payload
+from metabat_rs.results.report.payload import as_json, payload
 
 _ASSETS = Path(__file__).with_name("assets")
-_SCRIPTS = ("common.js", "overview.js", "maps.js", "bins.js", "heatmap.js", "main.js")
+_SCRIPTS = (
+    "common.js",
+    "overview.js",
+    "contigs.js",
+    "estimate.js",
+    "edits.js",
+    "maps.js",
+    "bins.js",
+    "chosen.js",
+    "doubts.js",
+    "contig_list.js",
+    "editor.js",
+    "saving.js",
+    "heatmap.js",
+    "main.js",
+)
 
 
 def write_report(binning: BinSet, path: Path, warnings: Sequence[str]) -> None:
@@ -20,13 +34,11 @@ def write_report(binning: BinSet, path: Path, warnings: Sequence[str]) -> None:
 def write_page(
     template: str, scripts: Sequence[str], data: dict[str, Any], path: Path, title: str = ""
 ) -> None:
-    # With no "<" in it, no name can end the script element or open a comment.
-    text = json.dumps(data, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c")
     parts = {
         "title": title,
         "head": _asset("head.html").format(style=_asset("page.css")),
         "heat_map": _asset("heatmap.html"),
-        "foot": _asset("foot.html").format(payload=text, script="".join(map(_asset, scripts))),
+        "foot": _asset("foot.html").format(payload=as_json(data), script="".join(map(_asset, scripts))),
     }
     path.write_bytes(_asset(template).format_map(parts).encode())
 

@@ -1,5 +1,6 @@
-"""The data that the page draws. Every part has a cap, and together they keep it under 10 MB."""
+"""The data that the page draws. Every part has a cap, and the contigs get what is left of 10 MB."""
 
+import json
 from binascii import b2a_base64
 from collections.abc import Sequence
 from pathlib import PurePath
@@ -9,41 +10,38 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from metabat_rs import _core
-from metabat_rs.arrays import Counts, Floats, Labels
+from metabat_rs.arrays import Counts, Floats, Labels, name_lines
 from metabat_rs.binning import summary
 from metabat_rs.binning.bin_set import BinSet
-from metabat_rs.binning.tables import counted_share
+from metabat_rs.binning.tables import LARGEST_ARCHAEON, LARGEST_BACTERIUM, counted_share
 from metabat_rs.jobs import Job
 from metabat_rs.methods.assignment import Reason
-from metabat_rs.quality import (
-    GRADES,
-    MIXED_CONTAMINATION,
-    MIXED_DUPLICATION,
-    hits_counted_once,
-    marker_families,
-)
+from metabat_rs.quality import GRADES, MIXED_CONTAMINATION, MIXED_DUPLICATION
+from metabat_rs.results.report import drawn, evidence
 
+MAX_BYTES = 9_500_000
 MAX_BINS = 5_000
-MAX_POINTS = 100_000
+MAX_BIN_NAME_LETTERS = 300_000
 MAX_SAMPLES = 2_000
 MAX_HEAT_CELLS = 400_000
-MAX_MARKER_HITS = 500_000
-MAX_CONTIG_NAME_BYTES = 2_400_000
 MAX_SAMPLE_NAME_BYTES = 120_000
-MAX_BIN_NAME_BYTES = 250_000
 MAX_WARNINGS = 100
 MAX_WARNING_LETTERS = 1_000
+_POINT_BYTES = 15
+"""What `_contigs` packs for a contig, beside its name."""
 
 
 def payload(binning: BinSet, warnings: Sequence[str] = ()) -> dict[str, Any]:
     bins = binning.bins
-    shown = min(bins.height, MAX_BINS)
+    names = binning.bin_names[:MAX_BINS]
+    shown = int((np.cumsum([len(name) for name in names]) <= MAX_BIN_NAME_LETTERS).sum())
+    labels = np.where(binning.labels < shown, binning.labels, np.int32(-1))
     found = summary.counts(binning)
     bases = [{"key": grade, "bases": int(bins["size"][bins["grade"] == grade].sum())} for grade in GRADES]
     for key, lost in found["unbinned"].items():
         what, advice = summary.explain(Reason[key.upper()], binning)
         bases.append({"key": key, "what": what, "advice": advice, **lost})
-    return {
+    data = {
         "name": binning.name,
         "version": _core.__version__,
         "assembly": PurePath(binning.assembly.source.name).name,
@@ -53,11 +51,20 @@ def payload(binning: BinSet, warnings: Sequence[str] = ()) -> dict[str, Any]:
         **warnings_part(warnings),
         "bases": bases,
         "mixedOver": {"contamination": MIXED_CONTAMINATION, "duplication": MIXED_DUPLICATION},
-        "bins": {key: listed(values[:shown]) for key, values in binning.tables.measures.items()},
-        "binNames": binning.given_names and packed_names(binning.bin_names[:shown], MAX_BIN_NAME_BYTES),
+        "oversizedOver": {"bacterium": LARGEST_BACTERIUM, "other": LARGEST_ARCHAEON},
+        "bins": {"name": names[:shown]}
+        | {key: listed(values[:shown]) for key, values in binning.tables.measures.items()},
         "samples": _samples(binning, shown),
-        **_contigs_and_markers(binning, shown),
+        "markers": _markers(binning, labels, shown),
+        "reasons": [reason.name.lower() for reason in Reason],
     }
+    # Base64 takes four letters for three bytes.
+    return data | _contigs_and_evidence(binning, labels, room=(MAX_BYTES - len(as_json(data))) * 3 // 4)
+
+
+def as_json(data: dict[str, Any]) -> str:
+    """With no "<" in it, no name can end the script element or open a comment."""
+    return json.dumps(data, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c")
 
 
 def warnings_part(warnings: Sequence[str]) -> dict[str, Any]:
@@ -92,59 +99,60 @@ def _samples(binning: BinSet, shown: int) -> dict[str, Any]:
     }
 
 
-def _contigs_and_markers(binning: BinSet, shown: int) -> dict[str, Any]:
-    assembly, table = binning.assembly, binning.contigs
-    hits = assembly.marker_hits
-    hits = None if hits is None else hits_counted_once(assembly, hits, binning.labels)
-    labels = np.where(binning.labels < shown, binning.labels, np.int32(-1))
+def _markers(binning: BinSet, labels: Labels, shown: int) -> dict[str, Any] | None:
+    if (hits := binning.assembly.marker_hits) is None:
+        return None
+    copies = evidence.marker_copies(binning.assembly, hits, labels, shown)
+    return {**evidence.marker_model(), "copies": _packed(copies, "u1")}
+
+
+def _contigs_and_evidence(binning: BinSet, labels: Labels, room: int) -> dict[str, Any]:
+    """As many contigs as fit in `room` bytes, each with its whole name and all its evidence."""
+    assembly, hits = binning.assembly, binning.assembly.marker_hits
     hit_counts = np.bincount([] if hits is None else hits["contig"], minlength=len(assembly))
     unseen = (Reason.TOO_SHORT, Reason.NO_SEQUENCE, Reason.NO_COVERAGE)
-    usable = np.flatnonzero(np.array([reason not in unseen for reason in Reason])[binning.reasons])
-    points = _thin(usable, labels[usable], hit_counts[usable] > 0)
-    plane = composition_plane(binning, points)
-    contigs = {
-        "usable": len(usable),
-        "names": packed_names(table["contig"][points].tolist(), MAX_CONTIG_NAME_BYTES),
+    usable = np.array([reason not in unseen for reason in Reason])[binning.reasons]
+    wanted = drawn.in_order_of_need(usable, labels, hit_counts > 0, binning.bins)
+    pairs, copies = evidence.duplicated_pairs(binning, wanted), evidence.copies_and_gaps(binning)
+
+    costs = _POINT_BYTES + hit_counts * evidence.GENE.itemsize
+    for records in (pairs, copies):
+        np.add.at(costs, records["contig"], records.itemsize)
+    names = np.frombuffer(name_lines(binning.contigs["contig"][wanted].tolist()).encode(), np.uint8)
+    points = np.sort(wanted[costs[wanted].cumsum() + np.flatnonzero(names == ord("\n")) < room])
+
+    point_of = np.full(len(assembly), -1)
+    point_of[points] = np.arange(len(points))
+    genes = (
+        np.zeros(0, evidence.GENE) if hits is None else evidence.genes(hits[point_of[hits["contig"]] >= 0])
+    )
+    parts = {"genes": genes, "pairs": pairs, "copies": copies}
+    return {
+        "contigs": {"usable": int(usable.sum()), **_contigs(binning, labels, points)},
+        **{key: _on_points(records, point_of) for key, records in parts.items()},
+    }
+
+
+def _contigs(binning: BinSet, labels: Labels, points: Counts) -> dict[str, Any]:
+    table, plane = binning.contigs, composition_plane(binning, points)
+    return {
+        "names": _base64(name_lines(table["contig"][points].tolist()).encode()),
         "bin": _packed(labels[points], "<i2"),
         "reason": _packed(binning.reasons[points], "u1"),
-        "length": _packed(assembly.lengths[points], "<u4"),
+        "length": _packed(table["length"][points], "<u4"),
         "gc": _packed(np.nan_to_num(table["gc"][points]) * 100 + 0.5, "<u2"),
         "depth": short_floats(table["depth"][points]),
         "plane": None if plane is None else _packed(_spread(plane), "<u2"),
     }
-    markers = None if hits is None else _markers(hits, labels, shown, points)
-    return {"contigs": contigs, "markers": markers, "reasons": [reason.name.lower() for reason in Reason]}
 
 
-def _thin(contigs: Counts, labels: Labels, has_marker: NDArray[np.bool_]) -> Counts:
-    """A fixed sample that favours binned contigs, those of bins with few, and those with markers."""
-    if len(contigs) <= MAX_POINTS:
-        return contigs
-    members = np.bincount(labels + 1)
-    usual = members[1:].sum() / max(len(members) - 1, 1)
-    weights = np.where(
-        labels < 0, 1, np.maximum(usual / members[labels + 1], 1) * np.where(has_marker, 12, 3)
-    )
-    lots = (contigs.astype(np.uint32) * np.uint32(0x9E3779B1)) / weights
-    drawn: Counts = contigs[lots <= np.partition(lots, MAX_POINTS - 1)[MAX_POINTS - 1]]
-    return drawn[:MAX_POINTS]
-
-
-def _markers(hits: NDArray[Any], labels: Labels, shown: int, points: Counts) -> dict[str, Any]:
-    families = marker_families()
-    # The pieces of a gene that contig ends have cut add up to one copy.
-    matched = (hits["profile_end"] - hits["profile_start"]) / np.maximum(hits["profile_length"], 1)
-    weights = np.where(hits["cut_start"] | hits["cut_end"], matched, 1)
-    cells = (labels[hits["contig"]].astype(np.int64) + 1) * len(families) + hits["family"]
-    copies = np.bincount(cells, weights, (shown + 1) * len(families))[len(families) :]
-    point_of = np.full(len(labels), -1)
-    point_of[points] = np.arange(len(points))
-    drawn = np.flatnonzero(point_of[hits["contig"]] >= 0)[:MAX_MARKER_HITS]
+def _on_points(records: NDArray[Any], point_of: Counts) -> dict[str, str]:
+    """The columns of the records whose contigs are all drawn, with these numbered as the page does."""
+    columns = {field: records[field] for field in records.dtype.names or ()}
+    points = {field: point_of[columns[field]] for field in ("contig", "other") if field in columns}
+    kept = np.min(list(points.values()), axis=0) >= 0
     return {
-        "families": [[one.name, one.bacterial_weight > 0, one.archaeal_weight > 0] for one in families],
-        "copies": _packed(np.clip(copies.round(), copies > 0, 255), "u1"),
-        "hits": _packed(np.bincount(point_of[hits["contig"][drawn]], minlength=len(points)), "<u2"),
-        "family": _packed(hits["family"][drawn], "u1"),
+        field: _packed(values[kept], records.dtype[field].str) for field, values in (columns | points).items()
     }
 
 

@@ -12,11 +12,11 @@ const UNLISTED: [f32; 5] = [0.5, 0.5, 0.01, 0.01, 0.5];
 
 /// Each list has a share of genomes for every family of the model. Pairs are indexed by domain.
 pub struct Frequencies {
-    pub(super) present: [Vec<f32>; 2],
-    pub(super) twice: [Vec<f32>; 2],
-    pub(super) in_eukaryotes: Vec<f32>,
+    pub present: [Vec<f32>; 2],
+    pub twice: [Vec<f32>; 2],
+    pub in_eukaryotes: Vec<f32>,
     /// What each reduced lineage of bacteria has kept.
-    pub(super) reduced: Vec<Vec<f32>>,
+    pub reduced: Vec<Vec<f32>>,
     /// The same for a lineage that has lost nothing.
     pub(super) ordinary: Vec<f32>,
 }

@@ -1,4 +1,6 @@
 //! What a bin is worth: its domain, completeness and contamination, from its marker hits.
+//!
+//! The report's `estimate.js` repeats this for bins that are edited in the browser, so change both.
 
 mod completeness;
 mod contamination;

@@ -8,7 +8,7 @@ function unpack(text, Type) {
   for (let at = 0; at < bytes.length; at++) bytes[at] = letters.charCodeAt(at);
   return new Type(bytes.buffer);
 }
-const unpackNames = (text) => new TextDecoder().decode(unpack(text, Uint8Array)).split("\0").slice(0, -1);
+const unpackNames = (text, end = "\0") => new TextDecoder("utf-8", { ignoreBOM: true }).decode(unpack(text, Uint8Array)).split(end).slice(0, -1);
 const unpackFloats = (text) =>
   new Float32Array(Uint32Array.from(unpack(text, Uint16Array), (bits) => bits && (bits + (100 << 10)) << 13).buffer);
 const upTo = (count) => Array.from({ length: count }, (_, at) => at);
@@ -23,22 +23,21 @@ const GRADES = {
   no_markers: { label: "No markers", colour: "#cc79a7", shape: "diamond", rule: "cannot be judged" },
   eukaryote: { label: "Eukaryote", colour: "#009e73", shape: "diamond", rule: "not judged by prokaryotic markers" },
 };
-const INK = "#17232f", SOFT = "#5a6978", GRID = "#edf0f4", CHOSEN = "#0b5cad", MARKER = "#f2a200";
+const INK = "#17232f", SOFT = "#5a6978", GRID = "#edf0f4", CHOSEN = "#0b5cad", MARKER = "#f2a200", SELECTED = "#d81b7a";
 const FONT = getComputedStyle(document.body).fontFamily;
 
 const sampleNames = unpackNames(run.samples.names);
-const givenNames = run.binNames?.length ? unpackNames(run.binNames) : [];
 const bins = run.bins.size.map((_, id) => ({
   id,
-  name: givenNames[id] ?? `${run.name}_bin_${String(id + 1).padStart(3, "0")}`,
   ...Object.fromEntries(Object.entries(run.bins).map(([key, column]) => [key, column[id]])),
 }));
 
 const state = Object.assign(new EventTarget(), { chosen: null, order: bins });
-const on = (event, listener) => state.addEventListener(event, listener);
+const on = (events, listener) => events.split(" ").forEach((event) => state.addEventListener(event, listener));
+const announce = (event) => state.dispatchEvent(new Event(event));
 function choose(bin) {
   state.chosen = bin ?? null;
-  state.dispatchEvent(new Event("choose"));
+  announce("choose");
 }
 
 const wholeFormat = new Intl.NumberFormat("en"), roughFormat = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });

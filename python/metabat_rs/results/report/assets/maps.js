@@ -3,42 +3,16 @@
 const BIN_COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc6677", "#332288", "#56b4e9", "#d55e00", "#999933", "#882255", "#44aa99", "#aa4499", "#117733"];
 const UNBINNED = "#b4bec9", FADED = "#c3cbd5";
 
-const contigs = {
-  bin: unpack(run.contigs.bin, Int16Array),
-  reason: unpack(run.contigs.reason, Uint8Array),
-  length: unpack(run.contigs.length, Uint32Array),
-  gc: Float32Array.from(unpack(run.contigs.gc, Uint16Array), (value) => value / 100),
-  depth: unpackFloats(run.contigs.depth),
-  names: unpackNames(run.contigs.names),
-};
-const pointCount = contigs.bin.length;
-
-const markers = run.markers && {
-  families: run.markers.families,
-  copies: unpack(run.markers.copies, Uint8Array),
-  family: unpack(run.markers.family, Uint8Array),
-  firstHit: [0],
-};
-if (markers) unpack(run.markers.hits, Uint16Array).forEach((hits, point) => markers.firstHit.push(markers.firstHit[point] + hits));
-const familiesOn = (point) => (markers ? markers.family.subarray(markers.firstHit[point], markers.firstHit[point + 1]) : []);
-
-function describeContig(point) {
-  const reason = run.reasons[contigs.reason[point]], lost = run.bases.find((part) => part.key === reason);
-  const home = bins[contigs.bin[point]]?.name ?? (lost ? `Not binned: ${lost.what}` : "In one of the smallest bins");
-  const facts = [basePairs(contigs.length[point]), `GC ${percent(contigs.gc[point])}`];
-  if (sampleNames.length) facts.push(fold(contigs.depth[point]));
-  const found = Array.from(familiesOn(point), (family) => markers.families[family][0]);
-  const listed = found.slice(0, 8).join(", ") + (found.length > 8 ? ` and ${found.length - 8} more` : "");
-  return [contigs.names[point], home, facts.join(" · "), ...(found.length ? [`Markers: ${listed}`] : [])];
-}
+const isSelecting = () => $("tool-select").checked;
 
 /** The range of the binned contigs and of all but the farthest unbinned ones, with a margin. */
 function span(values, least) {
   const sorted = values.slice().sort(), cut = Math.floor(values.length / 500);
-  let low = sorted[cut], high = sorted[sorted.length - 1 - cut];
-  values.forEach((value, point) => {
-    if (contigs.bin[point] >= 0) [low, high] = [Math.min(low, value), Math.max(high, value)];
-  });
+  return spanOf([sorted[cut], sorted[sorted.length - 1 - cut], ...values.filter((_, point) => contigs.bin[point] >= 0)], least);
+}
+
+function spanOf(values, least) {
+  const low = extreme(values, Math.min, Infinity), high = extreme(values, Math.max, -Infinity);
   const margin = Math.max(0.04 * (high - low), (least - high + low) / 2);
   return { low: low - margin, high: high + margin };
 }
@@ -68,14 +42,17 @@ function paintDots(pen, frame, xs, ys, radiusOf) {
   pen.putImageData(image, left, top);
 }
 
-function paintChosen(pen, frame, xs, ys, radiusOf) {
-  const own = upTo(pointCount).filter((point) => contigs.bin[point] === state.chosen.id);
+/** The chosen bin and the selection, above the other dots. */
+function paintMarks(pen, frame, xs, ys, radiusOf) {
+  const own = state.chosen ? pointsOf(state.chosen) : [], marked = [...new Set([...own, ...selection])];
   pen.beginPath();
   pen.rect(frame.left, frame.top, frame.right - frame.left, frame.bottom - frame.top);
   pen.clip();
   pen.lineWidth = 0.7;
-  for (const point of own) drawMark(pen, "circle", xs[point], ys[point], radiusOf(point) + 1.3, `${CHOSEN}cc`, "#fff9");
-  for (const point of own) if (familiesOn(point).length) drawMark(pen, "diamond", xs[point], ys[point], 3.4, MARKER, INK);
+  const dot = (point, colour) => drawMark(pen, "circle", xs[point], ys[point], radiusOf(point) + 1.3, colour, "#fff9");
+  for (const point of own) dot(point, `${CHOSEN}cc`);
+  for (const point of selection) dot(point, SELECTED);
+  for (const point of marked) if (genesOn(point).length) drawMark(pen, "diamond", xs[point], ys[point], 3.4, selection.has(point) ? SELECTED : MARKER, INK);
 }
 
 /** Each axis is {values, title, least (the narrowest range shown), ticks(low, high)}. */
@@ -84,7 +61,7 @@ function showMap(host, across, up) {
   const xs = new Float32Array(pointCount), ys = new Float32Array(pointCount);
   const dot = Math.min(2.4, Math.max(0.55, 16 / pointCount ** 0.29));
   const radii = Float32Array.from(contigs.length, (length) => Math.min(7, dot * Math.max(0.8, (length / 4000) ** 0.27)));
-  let view = everything, frame;
+  let view = everything, followsBin = false, frame;
   const redraw = canvasIn(host, `Contigs: ${up.title} against ${across.title}`, (pen, width, height) => {
     const [xAxis, yAxis] = [across, up].map((axis, at) => ({ ...view[at], title: axis.title, ticks: axis.ticks(view[at].low, view[at].high) }));
     pen.fillStyle = "#fff";
@@ -93,25 +70,43 @@ function showMap(host, across, up) {
     for (let point = 0; point < pointCount; point++) [xs[point], ys[point]] = [frame.x(across.values[point]), frame.y(up.values[point])];
     const radiusOf = (point) => radii[point] + (view === everything ? 0 : 0.8);
     paintDots(pen, frame, xs, ys, radiusOf);
-    if (state.chosen) paintChosen(pen, frame, xs, ys, radiusOf);
+    paintMarks(pen, frame, xs, ys, radiusOf);
   });
   withTip(host, (x, y) => {
-    const point = nearest(xs, ys, x, y, 8);
+    const point = pointAt(x, y);
     return point >= 0 && describeContig(point);
   });
+  const pointAt = (x, y) => nearest(isSelecting() ? xs.map((place, point) => (isInScope(point) ? place : Infinity)) : xs, ys, x, y, 8);
+  function selectRegion([x1, y1], [x2, y2], { altKey }) {
+    const isWithin = (place, low, high, ...ends) => place >= Math.max(low, Math.min(...ends)) && place <= Math.min(high, Math.max(...ends));
+    const isInside = (point) => isWithin(xs[point], frame.left, frame.right, x1, x2) && isWithin(ys[point], frame.top, frame.bottom, y1, y2);
+    select(everyPoint.filter((point) => isInScope(point) && isInside(point)), !altKey);
+  }
+  function click(x, y) {
+    const point = pointAt(x, y);
+    if (!isSelecting()) choose(bins[contigs.bin[point]] ?? state.chosen);
+    else if (point >= 0) select([point], !selection.has(point));
+  }
+  function look(next, isOnBin = false) {
+    [view, followsBin] = [next, isOnBin];
+    redraw();
+  }
+  function lookAtBin() {
+    const spans = state.chosen && [across, up].map((axis) => spanOf(pointsOf(state.chosen).map((point) => axis.values[point]), axis.least / 2));
+    look(spans ?? everything, Boolean(spans));
+  }
   function zoom([x1, y1], [x2, y2]) {
     const part = ({ low, high }, ...shares) => ({ low: low + Math.min(...shares) * (high - low), high: low + Math.max(...shares) * (high - low) });
     const { left, right, top, bottom } = frame;
     const next = [part(view[0], ...[x1, x2].map((x) => (x - left) / (right - left))), part(view[1], ...[y1, y2].map((y) => (bottom - y) / (bottom - top)))];
-    if (next.every(({ low, high }, at) => high - low > (everything[at].high - everything[at].low) / 500)) view = next;
-    redraw();
+    if (next.every(({ low, high }, at) => high - low > (everything[at].high - everything[at].low) / 500)) look(next);
   }
-  onDragOrClick(host, zoom, (x, y) => choose(bins[contigs.bin[nearest(xs, ys, x, y, 8)]] ?? state.chosen));
-  host.ondblclick = () => {
-    view = everything;
-    redraw();
-  };
-  on("choose", redraw);
+  onDragOrClick(host, (...drag) => (isSelecting() ? selectRegion : zoom)(...drag), click);
+  host.ondblclick = () => look(everything);
+  $("zoom-out").addEventListener("click", host.ondblclick);
+  $("zoom-bin").addEventListener("click", lookAtBin);
+  on("choose", () => (followsBin ? lookAtBin() : redraw()));
+  on("select", redraw);
 }
 
 function onDragOrClick(host, dragged, clicked) {
@@ -129,7 +124,7 @@ function onDragOrClick(host, dragged, clicked) {
     brush.style = `left:${Math.min(x, start[0])}px;top:${Math.min(y, start[1])}px;width:${width}px;height:${height}px`;
   };
   host.onpointerup = host.onpointercancel = (event) => {
-    if (start && event.type === "pointerup") brush.hidden ? clicked(...start) : dragged(start, pointerIn(host, event));
+    if (start && event.type === "pointerup") brush.hidden ? clicked(...start) : dragged(start, pointerIn(host, event), event);
     [start, brush.hidden] = [null, true];
   };
 }
@@ -156,9 +151,22 @@ function showMaps() {
   }
   const { usable } = run.contigs;
   const which = pointCount < usable ? `A sample of ${whole(pointCount)} of the ${whole(usable)} contigs` : `The ${plural(usable, "contig")}`;
-  $("map-note").textContent = `${which} that could be binned; larger dots are longer. Drag to zoom, double-click to zoom out.`;
+  const editable = bins.filter(isEditable).length, cut = editable < run.counts.bins ? ` The page holds ${whole(editable)} of the ${plural(run.counts.bins, "bin")} whole, and can edit only those.` : "";
+  $("map-note").textContent = `${which} that could be binned; larger dots are longer.${cut}`;
+  $("map-tools").onchange = () => announce("tool");
+  showMapTools();
   showMapLegend();
-  on("choose", showMapLegend);
+  on("choose tool", showMapTools);
+  on("choose select", showMapLegend);
+}
+
+function showMapTools() {
+  $("map").classList.toggle("selecting", isSelecting());
+  $("zoom-bin").disabled = !state.chosen;
+  $("scope").options[0].text = state.chosen ? "the chosen bin" : "all contigs";
+  $("scope").options[2].hidden = !state.chosen;
+  if (!state.chosen && $("scope").value === "all") $("scope").value = "bin";
+  $("map-hint").textContent = isSelecting() ? "Click a dot to select it. Hold Alt and drag to deselect." : "Click a dot to choose its bin.";
 }
 
 function showMapLegend() {
@@ -166,5 +174,6 @@ function showMapLegend() {
   const keys = state.chosen
     ? [key(state.chosen.name, swatch(CHOSEN, "circle")), markers && key("with a marker gene", swatch(MARKER, "diamond")), key("other contigs", swatch(FADED, "circle"))]
     : [bins.length && key(bins.length > BIN_COLOURS.length ? "bins (colours repeat)" : "bins", ...BIN_COLOURS.slice(0, 3).map((colour) => swatch(colour, "circle"))), key("not binned", swatch(UNBINNED, "circle"))];
+  keys.push(selection.size && key("selected", swatch(SELECTED, "circle")));
   $("map-legend").replaceChildren(...keys.filter(Boolean));
 }

@@ -62,8 +62,7 @@ function showBases() {
   $("bases-bar").hidden = !total;
 }
 
-function showQuality() {
-  const host = $("quality-plot"), judged = bins.filter((bin) => bin.completeness !== null && bin.grade !== "eukaryote").reverse();
+function qualityAxes(judged) {
   const worst = extreme(judged.map((bin) => bin.contamination), Math.max, 15);
   // A square root keeps the thresholds readable beside a badly mixed bin.
   const top = Math.sqrt(worst) * 1.08;
@@ -71,10 +70,15 @@ function showQuality() {
   const ticks = (values, place) => values.map((value) => [place(value), `${whole(value)}%`]);
   const across = { low: -3, high: 103, title: "Completeness", ticks: ticks([0, 25, 50, 75, 90, 100], Number) };
   const up = { low: -0.05 * top, high: top, title: "Contamination", ticks: ticks(steps.filter((step) => step <= top ** 2), Math.sqrt) };
-  const radius = bins.length > 300 ? 3 : bins.length > 40 ? 4.5 : 6;
-  let xs, ys;
+  return [across, up];
+}
+
+function showQuality() {
+  const host = $("quality-plot"), radius = bins.length > 300 ? 3 : bins.length > 40 ? 4.5 : 6;
+  let judged, xs, ys;
   const redraw = canvasIn(host, "Each bin's contamination against its completeness", (pen, width, height) => {
-    const { x, y, right, bottom } = drawAxes(pen, width, height, across, up);
+    judged = bins.filter((bin) => bin.contigs !== 0 && bin.completeness !== null && bin.grade !== "eukaryote").reverse();
+    const { x, y, right, bottom } = drawAxes(pen, width, height, ...qualityAxes(judged));
     for (const [grade, completeness, contamination] of [[GRADES.medium, 50, 10], [GRADES.near_complete, 90, 5]]) {
       const left = x(completeness), ceiling = y(Math.sqrt(contamination));
       pen.fillStyle = `${grade.colour}1f`;
@@ -93,7 +97,7 @@ function showQuality() {
     return bin && [bin.name, `${percent(bin.completeness)} complete, ${percent(bin.contamination)} contaminated, ${percent(bin.duplication)} duplicated`, basePairs(bin.size)];
   });
   host.onclick = (event) => choose(binAt(...pointerIn(host, event)));
-  on("choose", redraw);
+  on("choose edit", redraw);
 }
 
 function showSamples() {

@@ -1,4 +1,4 @@
-"""What the tables and the report cost, and how large and slow to open the report is.
+"""What the tables and the report cost, and how large and slow to open the report is. Times are CPU time.
 
 With --picture RESULTS it only draws docs/report.png from that folder's report.
 """
@@ -17,19 +17,14 @@ sys.path.append(str(Path(__file__).resolve().parent.parent / "tests"))
 import browser
 
 # Reading a pixel back makes the browser finish its drawing before the clock is read.
-_OPENED = """
-const canvases = document.querySelectorAll("canvas");
-const finish = () => canvases.forEach((canvas) => canvas.getContext("2d").getImageData(0, 0, 1, 1));
-finish();
-const opened = performance.now();
-choose(bins.find(isEditable));
-finish();
-const chosen = performance.now();
-move(pointsOf(state.chosen).filter((_, at) => at % 2), newBin("half").id);
-finish();
-const seconds = [opened, chosen - opened, performance.now() - chosen].map((time) => time / 1000);
-return [...seconds, runBins.filter(isEditable).length];
-"""
+_FINISH = (
+    'for (const one of document.querySelectorAll("canvas")) one.getContext("2d").getImageData(0, 0, 1, 1)'
+)
+_ACTIONS = {
+    "Opens in, s": "",
+    "Lights a bin in, s": "choose(bins.find(isEditable))",
+    "Splits it in, s": "move(pointsOf(state.chosen).filter((_, at) => at % 2), newBin('half').id)",
+}
 
 
 def repeated(binning: metabat_rs.Binning, contigs: int) -> metabat_rs.Binning:
@@ -62,16 +57,31 @@ def repeated(binning: metabat_rs.Binning, contigs: int) -> metabat_rs.Binning:
         confidence=binning.confidence[rows],
         reasons=binning.reasons[rows],
         composition=binning.composition[rows],
+        merged_coverage=None,
+        groups=None,
     )
 
 
 def writing_time(binning: metabat_rs.Binning, out: Path, *, report: bool) -> float:
     times = []
     for _ in range(3):
-        started = time.perf_counter()
+        started = time.process_time()
         dataclasses.replace(binning).write(out, labels_only=True, report=report)
-        times.append(time.perf_counter() - started)
+        times.append(time.process_time() - started)
     return min(times)
+
+
+def in_browser(report: Path) -> dict[str, float]:
+    with browser.opened(report) as tab:
+        figures, before = {"Editable bins": tab.value("bins.filter(isEditable).length")}, 0.0
+        for title, script in _ACTIONS.items():
+            tab.value(
+                f"{script}; {_FINISH}; new Promise((done) => requestAnimationFrame(() => setTimeout(done)))"
+            )
+            metrics = tab.send("Performance.getMetrics")["metrics"]
+            now = next(metric["value"] for metric in metrics if metric["name"] == "ThreadTime")
+            figures[title], before = now - before, now
+    return figures
 
 
 def main() -> None:
@@ -93,20 +103,16 @@ def main() -> None:
     for name, result in (("trio", binning), ("trio, repeated", repeated(binning, 1_000_000))):
         tables = writing_time(result, out, report=False)
         report = writing_time(result, out, report=True) - tables
-        opening, choosing, editing, editable = browser.ask(out / "report.html", _OPENED)
         rows.append(
             {
                 "Set": name,
                 "Contigs": len(result.labels),
                 "Bins": result.bins.height,
-                "Editable": editable,
                 "Tables, s": tables,
                 "Report, s": report,
-                "Report, % of the run": 100 * report / whole.wall_s if result is binning else None,
+                "Report, % of the run": 100 * report / whole.cpu_s if result is binning else None,
                 "Report, MB": (out / "report.html").stat().st_size / 1e6,
-                "Opens in, s": float(opening),
-                "Lights a bin in, s": float(choosing),
-                "Splits it in, s": float(editing),
+                **in_browser(out / "report.html"),
             }
         )
     harness.print_table(rows, "Tables and report")

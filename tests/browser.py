@@ -64,6 +64,7 @@ class Tab:
         self._session = self.send("Target.attachToTarget", **target, flatten=True)
         self.send("Page.enable")
         self.send("Runtime.enable")
+        self.send("Performance.enable")
         self.send("Page.setInterceptFileChooserDialog", enabled=True)
 
     def send(self, method, **params):

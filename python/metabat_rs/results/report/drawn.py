@@ -28,11 +28,11 @@ def in_order_of_need(usable: Flags, labels: Labels, has_marker: Flags, bins: Tab
 
 
 def _whole_bins(members: Counts, bins: Table) -> Counts:
-    """All if they fit, and otherwise those that gain most from editing, the larger first."""
+    """All if they fit, and otherwise those that gain most from editing, with the fewest contigs first."""
     room = MAX_POINTS if members.sum() <= MAX_POINTS else _SHARE_FOR_WHOLE_BINS * MAX_POINTS
     ranks = range(len(_MOST_WORTH_EDITING))
     need = np.select([bins["grade"] == grade for grade in _MOST_WORTH_EDITING], ranks, len(ranks))
-    order = np.argsort(need, kind="stable")
+    order = np.lexsort((members, need))
     order = order[members[order] <= room]
     fitting: Counts = order[members[order].cumsum() <= room]
     return fitting

@@ -49,12 +49,17 @@ function shortcut(event) {
 
 function showEditor() {
   const target = $("move-target"), name = $("new-name");
+  let isTargetByHand = false;
 
+  function showName() {
+    name.hidden = target.value !== NEW_BIN;
+    name.setCustomValidity("");
+  }
   function listTargets() {
     const others = bins.filter((bin) => bin.contigs && isEditable(bin));
     target.replaceChildren(new Option("a new bin", NEW_BIN), ...others.map((bin) => new Option(bin.name, bin.id)));
     name.value = freeName();
-    target.onchange();
+    isTargetByHand = false;
   }
   function update() {
     const points = selected();
@@ -69,8 +74,8 @@ function showEditor() {
   /** Contigs from elsewhere are most likely meant for the chosen bin. */
   function suggestTarget() {
     const bin = state.chosen, isJoining = bin && isEditable(bin) && selection.size && selected().every((point) => contigs.bin[point] !== bin.id);
-    target.value = isJoining ? bin.id : NEW_BIN;
-    target.onchange();
+    if (!isTargetByHand) target.value = isJoining ? bin.id : NEW_BIN;
+    showName();
   }
   function moveSelection(event) {
     event.preventDefault();
@@ -80,10 +85,9 @@ function showEditor() {
     $("undo").focus({ preventScroll: true });
   }
 
-  name.oninput = () => name.setCustomValidity("");
-  target.onchange = () => {
-    name.hidden = target.value !== NEW_BIN;
-    name.oninput();
+  name.oninput = target.onchange = () => {
+    isTargetByHand = true;
+    showName();
   };
   $("move").onsubmit = moveSelection;
   $("remove").onclick = removeSelection;

@@ -4,7 +4,9 @@ import bz2
 import gzip
 import lzma
 import shutil
+import tarfile
 
+import numpy as np
 import pysam
 import pytest
 
@@ -13,6 +15,7 @@ from binnings import binning_of, letters, snapshot
 from metabat_rs import InputError, OutputError
 
 FASTA = b">a\nACGT\n"
+FASTQ = b"@read\n%s\n+\n%s\n" % (letters(3000), b"I" * 3000)
 SAM = b"@HD\tVN:1.6\n@SQ\tSN:a\tLN:4\n"
 
 
@@ -26,6 +29,15 @@ SAM = b"@HD\tVN:1.6\n@SQ\tSN:a\tLN:4\n"
         ("SAM", SAM),
         ("SAM", b"read\t0\ta\t1\t60\t4M\t*\t0\t0\tACGT\tIIII\n"),
         ("CRAM", b"CRAM\3\0" + bytes(20)),
+        ("FASTA", b"# by hand\n;old\n;remarks\n" + FASTA),
+        ("damaged or unreadable", gzip.compress(FASTQ)[:300]),
+        ("damaged or unreadable", bz2.compress(FASTQ)[:300]),
+        ("twice compressed", gzip.compress(gzip.compress(FASTQ))),
+        ("tar", gzip.compress(tarfile.TarInfo("reads.fq").tobuf())),
+        ("zip", b"PK\3\4" + bytes(26) + b"reads.fq"),
+        ("raw sequencing", b"NCBI.sra" + bytes(20)),
+        ("GenBank or EMBL", b"LOCUS       a     4 bp    DNA\n"),
+        ("PAF", b"read\t4\t0\t4\t+\ta\t4\t0\t4\t4\t4\t60\n"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -55,6 +67,14 @@ def test_a_bam_file_is_refused_before_any_input_is_read(cli, tmp_path, line):
     before = snapshot(tmp_path)
     assert "it is a BAM file" in cli(*line.split(), status=1, cwd=tmp_path).stderr
     assert snapshot(tmp_path) == before
+
+
+def test_compressed_tables_and_arrays_are_replaced(tmp_path):
+    np.savez(tmp_path / "old.npz", counts=[1])
+    (tmp_path / "old.gz").write_bytes(gzip.compress(b"bin\tsize\n"))
+    for path in tmp_path / "old.npz", tmp_path / "old.gz":
+        binning_of([100], [0]).bins.write(path)
+        assert path.read_text().count("\n") == 2
 
 
 def test_write_fasta_spares_its_source_and_other_formats(tmp_path):

@@ -115,6 +115,22 @@ LAYOUTS = {
         PLAIN[0],
         *each_sample(lambda at, s: [(f"{s}_mean_coverage", DEPTHS[at]), (f"{s}_detection", NOISE)]),
     ],
+    "summaries": [
+        *PLAIN,
+        *zip(
+            "defg", [DEPTHS.max(0), DEPTHS.min(0), np.median(DEPTHS, 0), DEPTHS.std(0).round(2)], strict=True
+        ),
+    ],
+    "summaries first": [PLAIN[0], ("d", np.log1p(DEPTHS.sum(0)).round(3)), ("e", DEPTHS.max(0)), *PLAIN[1:]],
+    "summaries of a group": [
+        *(PLAIN[0], ("d", DEPTHS[:2].mean(0).round(3)), *PLAIN[1:3]),
+        *(("e", DEPTHS[:2].max(0)), ("f", DEPTHS[:2].min(0)), PLAIN[3], ("g", DEPTHS[1:].sum(0))),
+    ],
+    "other scales": [
+        *(PLAIN[0], ("d", np.log2(1 + DEPTHS[0]).round(2)), *PLAIN[1:]),
+        *(("e", (1e6 * DEPTHS[1] / DEPTHS[1].sum()).round(1)), ("f", DEPTHS[2] ** 0.5)),
+    ],
+    "a copy beside variances": [PLAIN[0], ("d", DEPTHS[0] / 7), *each_sample(lambda *of: metabat(*of)[2:])],
     "counts beside depths": [*PLAIN, *zip("def", READS, strict=True)],
 }
 
@@ -154,6 +170,14 @@ def test_innocent_names_and_whole_depths_stay(assembly, table, names, decimals):
     assert np.array_equal(coverage.mean.T, np.float32(depths))
 
 
+@pytest.mark.parametrize("times", [0.1, 1, 1000])
+def test_replicates_stay_however_deep(assembly, table, times):
+    reads = np.random.default_rng(2).poisson(times * READS[0], (4, 400))
+    depths = (reads * 150 / LENGTHS).round(4)
+    coverage = read_coverage(table([PLAIN[0], *zip("abcd", depths, strict=True)]), assembly)
+    assert np.array_equal(coverage.mean.T, np.float32(depths))
+
+
 @pytest.mark.parametrize("header", [True, False])
 def test_samtools_coverage(assembly, table, header):
     headings = "#rname startpos endpos numreads covbases coverage meandepth meanbaseq meanmapq"
@@ -185,6 +209,43 @@ def test_counts_become_depths(assembly, table, caplog):
         assert [sample.name for sample in coverage.samples] == ["a"]
         np.testing.assert_allclose(coverage.mean[:, 0], DEPTHS[0], atol=0.08)
         assert "counts of reads are turned into depths" in caplog.text
+
+
+def sparse_community(chance):
+    """Each sample has two of sixty genomes."""
+    lengths = (1000 * 40 ** chance.random(9000)).astype(int)
+    levels = chance.lognormal(1.5, 1, (60, 6)) * (np.arange(60)[:, None] // 2 == np.arange(6))
+    return lengths, levels[chance.integers(60, size=9000)]
+
+
+def virome(chance):
+    """Each contig is a genome, so depths have no peaks."""
+    return (1000 * 60 ** chance.random(4000)).astype(int), chance.lognormal(1.5, 1.5, (4000, 3))
+
+
+@pytest.mark.parametrize("community", [sparse_community, virome])
+@pytest.mark.parametrize("unit", ["depth", "reads", "shared reads", "bases"])
+@pytest.mark.parametrize("is_one_table", [True, False])
+def test_values_show_their_unit(tmp_path, community, unit, is_one_table):
+    chance = np.random.default_rng(3)
+    lengths, depths = community(chance)
+    reads = chance.poisson(depths * lengths[:, None] / 150)
+    reads = reads * chance.uniform(0.9, 1, reads.shape) if unit == "shared reads" else reads
+    depths = reads * 150 / lengths[:, None]
+    values = {"depth": depths, "bases": 150 * reads}.get(unit, reads)
+    paths = []
+    for part in np.hsplit(values, 1 if is_one_table else values.shape[1]):
+        paths.append(tmp_path / f"{len(paths)}.tsv")
+        rows = np.column_stack([np.arange(len(part)), lengths, part])
+        header = "contig length " + " ".join("uvwxyz"[: part.shape[1]])
+        np.savetxt(paths[-1], rows, "k%d %d" + " %.7g" * part.shape[1], header=header, comments="")
+    np.testing.assert_allclose(read_coverage(paths).mean, depths, rtol=1e-4)
+
+
+@pytest.mark.parametrize(("heading", "bases"), [("a base count", 1), ("a read count", 150)])
+def test_a_heading_settles_what_is_counted(assembly, table, heading, bases):
+    coverage = read_coverage(table([PLAIN[0], (heading, 10 * READS[0])]), assembly)
+    np.testing.assert_allclose(coverage.mean[:, 0], 10 * READS[0] * bases / LENGTHS, rtol=1e-5)
 
 
 @pytest.mark.parametrize(
@@ -269,12 +330,46 @@ def test_contigs_under_a_minimum_length_are_not_zeros(assembly, table):
         np.argsort(NAMES)[:200],
         np.flatnonzero(GENOMES)[:200],
         np.flatnonzero(LENGTHS > 2500)[:99],
+        np.argsort(-LENGTHS)[:333],
+        np.argsort(-DEPTHS.sum(axis=0))[:333],
+        np.arange(400)[::-1][:333],
+        np.argsort(NOISE)[:390],
     ],
-    ids=["half", "nearly whole", "sorted by name", "without zeros", "with a minimum length"],
+    ids=[
+        *("half", "nearly whole", "sorted by name", "without zeros", "with a minimum length"),
+        *("sorted by length", "sorted by depth", "reversed", "shuffled"),
+    ],
 )
 def test_a_table_cut_at_a_line_end_is_refused(assembly, table, rows):
     with pytest.raises(InputError, match="looks truncated"):
         read_coverage(table(PLAIN, rows=rows), assembly)
+
+
+def test_shuffled_rows_may_lack_only_zeros(assembly, table):
+    shuffled = np.argsort(NOISE)
+    depths = DEPTHS[0] * (DEPTHS[1] > np.median(DEPTHS[1]))
+    rows, other = shuffled[depths[shuffled] > 0], table(PLAIN[:3:2], "b")
+    columns = [PLAIN[0], ("a", depths)]
+    coverage = read_coverage([table(columns, rows=rows), other], assembly)
+    assert np.array_equal(coverage.mean[:, 0], np.float32(depths)) and not coverage.missing.any()
+    for cut in rows[:100], shuffled[:390]:
+        with pytest.raises(InputError, match=r"looks truncated.*sort its rows by name"):
+            read_coverage([table(columns, rows=cut), other], assembly)
+
+
+def test_shuffled_rows_may_have_a_minimum_length_or_a_twin(assembly, table):
+    shuffled = np.argsort(NOISE)
+    coverage = read_coverage(table(PLAIN, rows=shuffled[LENGTHS[shuffled] > 1777]), assembly)
+    assert np.array_equal(coverage.missing, LENGTHS <= 1777)
+    twins = [table(PLAIN[:2], "a", shuffled[:200]), table(PLAIN[:3:2], "b", shuffled[:200][::-1])]
+    assert read_coverage(twins, assembly).missing.sum() == 200
+
+
+def test_a_cut_shows_where_most_rows_are_left_out(assembly, table):
+    rows = np.arange(0, 400, 8)
+    assert read_coverage(table(PLAIN[:2], rows=rows), assembly).mean.any(axis=1).sum() == 50
+    with pytest.raises(InputError, match="looks truncated"):
+        read_coverage(table(PLAIN[:2], rows=rows[:35]), assembly)
 
 
 def test_a_cut_is_told_from_a_minimum_length_where_contigs_are_sorted_by_length(table):

@@ -26,7 +26,7 @@ class Heading:
     """Empty if the table gives no name."""
     number: int
     """The column's, from 1."""
-    unit: Literal["Unknown", "Depth", "Relative", "Reads"]
+    unit: Literal["Unknown", "Depth", "Relative", "Bases", "Reads"]
     is_chosen: bool
     """The user named this column."""
 

@@ -52,9 +52,10 @@ def join(parts: list[Columns], assembly: Assembly | None, threads: int | None) -
         rows = [positions[id(part.names)] for part in parts]
         for part, found in zip(parts, rows, strict=True):
             _compare(part, found, contigs)
-        parts = _with_depths_only(parts, rows, contigs, None if assembly is None else assembly.gc)
+        gc = None if assembly is None else assembly.gc
+        parts = _with_depths_only(parts, rows, contigs, gc)
         order = _fullest_order(parts, rows) if assembly is None else np.arange(len(assembly))
-        zeros = zero_rows(parts, rows, contigs.names, contigs.lengths, order)
+        zeros = zero_rows(parts, rows, contigs.names, contigs.lengths, gc, order)
         missing = np.zeros(len(contigs.names), np.bool_)
         for part, found, is_zero in zip(parts, rows, zeros, strict=True):
             missing |= _lacking(part, found, is_zero, contigs)

@@ -17,7 +17,7 @@ from io import FileIO
 from pathlib import Path
 
 from metabat_rs.errors import InputError
-from metabat_rs.files.formats import SAM_RECORD, SAM_START
+from metabat_rs.files.formats import PAF_RECORD, SAM_RECORD, SAM_START
 from metabat_rs.files.sources import Source, StrPath, file_identity
 
 log = logging.getLogger(__name__)
@@ -41,7 +41,7 @@ class Format(Enum):
 
 # How the files start that are often mistaken for alignments.
 _MISTAKES = {
-    rb"[^\t\n]+(\t\d+){3}\t[-+*]\t[^\t\n]+(\t\d+){6}\s": "is PAF, not SAM; run minimap2 with -a",
+    PAF_RECORD: "is PAF, not SAM; run minimap2 with -a",
     rb"[^\t\n]+\t[-+]\t[^\t\n]+\t\d+\t[ACGTN]+\t": "is Bowtie's own format, not SAM; run bowtie with -S",
     rb"\[(M::|bwa_)\w+|nohup: |This is strobealign|\d+ reads; of these:|java -ea ": (
         "starts with a mapper's log; map again without 2>&1, &> or nohup, which mix it with the alignments"

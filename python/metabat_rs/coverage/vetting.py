@@ -8,6 +8,7 @@ import numpy as np
 
 from metabat_rs.arrays import Counts, Doubles, Flags
 from metabat_rs.coverage.columns import Columns, Heading, listing
+from metabat_rs.coverage.derived import derived_columns
 from metabat_rs.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -28,9 +29,7 @@ def vet(table: Columns, lengths: Counts, gc: Doubles | None) -> Columns:
     """`lengths` and `gc` are those of each row's contig, or negative where they are unknown."""
     step = max(1, len(table.mean) // _PROBED_ROWS)
     values = table.mean[::step].astype(np.float64)
-    is_open = np.array([not heading.is_chosen for heading in table.headings]) & values.any(axis=0)
-    if table.variance is not None:
-        is_open &= ~table.variance[::step].any(axis=0)
+    is_open = _are_open(table, step)
     if not is_open.any():
         return table
     causes = np.full(len(table.samples), "", object)
@@ -55,8 +54,6 @@ def vet(table: Columns, lengths: Counts, gc: Doubles | None) -> Columns:
         if gc is not None:
             rule_out_if_others_stay("a measure of GC content", _follow(values, gc[::step]))
         rule_out_if_others_stay("shares or identities", _are_high_shares(values))
-        rule_out("the total of the other columns", _is_total(values, is_open))
-        rule_out("the mean of the other columns", _is_mean(values, is_open))
         rule_out(_PRODUCTS, _are_products(values, lengths[::step], is_open))
     causes[_bed_starts(table, values, causes)] = "start positions"
     if (causes != "").all():
@@ -66,10 +63,32 @@ def vet(table: Columns, lengths: Counts, gc: Doubles | None) -> Columns:
     _refuse_idxstats(table, values, causes)
     _refuse_categories(table, values, is_open)
     _refuse_nameless_statistics(table, causes, is_open)
+    return _without_derived(_pair_variances(_without(table, causes), values[:, causes == ""]))
+
+
+def _without(table: Columns, causes: np.ndarray) -> Columns:
     for cause in dict.fromkeys(causes[causes != ""]):
         columns = listing([str(table.headings[column]) for column in np.flatnonzero(causes == cause)])
         log.warning("%s: not taken for a sample, since it holds %s: %s", table.origin, cause, columns)
-    return _pair_variances(table.of_samples(causes == ""), values[:, causes == ""])
+    return table.of_samples(causes == "")
+
+
+def _are_open(table: Columns, step: int) -> Flags:
+    """The columns whose values may speak against them."""
+    is_open = np.array([not heading.is_chosen for heading in table.headings]) & table.mean[::step].any(axis=0)
+    return np.asarray(is_open if table.variance is None else is_open & ~table.variance[::step].any(axis=0))
+
+
+def _without_derived(table: Columns) -> Columns:
+    # Where most values are 0, more rows are needed to see as many.
+    filled = np.count_nonzero(table.mean[:: max(1, len(table.mean) // _PROBED_ROWS)]) / table.mean.shape[1]
+    step = max(1, int(len(table.mean) // _PROBED_ROWS * max(0.1, min(1, filled / _PROBED_ROWS))))
+    causes = np.full(len(table.samples), "", object)
+    for column, cause in derived_columns(
+        table.mean[::step].astype(np.float64), _are_open(table, step)
+    ).items():
+        causes[column] = cause
+    return _without(table, causes)
 
 
 def _mostly(agrees: Flags) -> Flags:
@@ -124,30 +143,6 @@ def _are_breadths(values: Doubles, lengths: Counts) -> Flags:
 
 def _are_row_numbers(values: Doubles) -> Flags:
     return np.asarray((np.diff(values, axis=0) > 0).all(axis=0) & ~(values % 1).any(axis=0))
-
-
-def _equal(values: Doubles, expected: Doubles) -> Flags:
-    """Which columns are as expected, but for rounding."""
-    errors = abs(values - expected) / np.maximum(expected, 1e-30)
-    return np.asarray(((errors < 0.002).mean(axis=0) > 0.5) & ((errors < 0.02).mean(axis=0) > 0.9))
-
-
-def _is_total(values: Doubles, is_open: Flags) -> Flags:
-    if (count := is_open.sum()) < 3:
-        return np.zeros_like(is_open)
-    values = values[values @ is_open > 0]
-    whole = (values @ is_open)[:, None]
-    # The second form has the mean among the other columns.
-    found = _equal(values, whole / 2) | (_equal(values, whole / (2 + 1 / (count - 2))) & (count > 3))
-    return np.asarray(found & ((found & is_open).sum() == 1))
-
-
-def _is_mean(values: Doubles, is_open: Flags) -> Flags:
-    if (count := is_open.sum()) < 3:
-        return np.zeros_like(is_open)
-    values = values[values @ is_open > 0]
-    found = _equal(values, (values @ is_open)[:, None] / count)
-    return np.asarray(found & ((found & is_open).sum() == 1))
 
 
 def _are_products(values: Doubles, lengths: Counts, is_open: Flags) -> Flags:

@@ -27,7 +27,7 @@ from typing import Self
 
 from metabat_rs import _core
 from metabat_rs.errors import OutputError
-from metabat_rs.files.formats import SequenceFormat, sequence_format
+from metabat_rs.files.formats import SequenceFormat, protected_kind
 from metabat_rs.files.sources import StrPath, file_identity
 
 _SCRATCH_SUFFIX = ".partial"
@@ -198,9 +198,10 @@ def staged_file(destination: StrPath, *, inputs: Iterable[StrPath] = ()) -> Iter
 
 
 def require_same_format(destination: StrPath, holds: SequenceFormat | None) -> None:
-    if (found := sequence_format(destination)) not in (None, holds):
+    if (found := protected_kind(destination)) not in (None, holds):
         raise OutputError(
-            f"cannot write {destination}: it is a {found} file, which would be lost; name another output"
+            f"cannot write {destination}: it is a {found} file, which would be lost; "
+            "move it or name another output"
         )
 
 

@@ -8,6 +8,7 @@ pub enum Statistic {
     Coverage,
     /// In proportion to depth, in another unit.
     Abundance,
+    Bases,
     Reads,
     Variance,
     Deviation,
@@ -22,7 +23,7 @@ pub enum Statistic {
 use Statistic::*;
 
 /// The words of each kind, best first, as [`key`] spells them. No sample's name would end in one marked `!`.
-const WORDS: [(Statistic, &str); 10] = [
+const WORDS: [(Statistic, &str); 11] = [
     (
         Depth,
         "avgfold! meandepth mean trimmedmean! depth avgdepth averagedepth meancov meancoverage avgcov \
@@ -30,6 +31,7 @@ const WORDS: [(Statistic, &str); 10] = [
     ),
     (Coverage, "cov coverage medianfold! mediandepth mediancoverage coveragemedian median"),
     (Abundance, "readsperbase! rpkm! fpkm! tpm! relativeabundance! relabundance!"),
+    (Bases, "basecount! basecounts! mappedbases! basesmapped! alignedbases!"),
     (
         Reads,
         "readcount! readcounts! numreads! nreads! mappedreads readsmapped estcounts! count counts reads mapped",

@@ -27,6 +27,7 @@ pub enum Unit {
     Depth,
     /// In proportion to depth, such as TPM.
     Relative,
+    Bases,
     Reads,
 }
 

@@ -272,6 +272,7 @@ fn unit(statistic: Statistic) -> Unit {
     match statistic {
         Statistic::Depth => Unit::Depth,
         Statistic::Abundance => Unit::Relative,
+        Statistic::Bases => Unit::Bases,
         Statistic::Reads => Unit::Reads,
         _ => Unit::Unknown,
     }

@@ -130,6 +130,7 @@ LAYOUTS = {
         *(PLAIN[0], ("d", np.log2(1 + DEPTHS[0]).round(2)), *PLAIN[1:]),
         *(("e", (1e6 * DEPTHS[1] / DEPTHS[1].sum()).round(1)), ("f", DEPTHS[2] ** 0.5)),
     ],
+    "shares of each row": [*PLAIN, *zip("def", (100 * DEPTHS / DEPTHS.sum(0)).round(1), strict=True)],
     "a copy beside variances": [PLAIN[0], ("d", DEPTHS[0] / 7), *each_sample(lambda *of: metabat(*of)[2:])],
     "counts beside depths": [*PLAIN, *zip("def", READS, strict=True)],
 }
@@ -370,6 +371,19 @@ def test_a_cut_shows_where_most_rows_are_left_out(assembly, table):
     assert read_coverage(table(PLAIN[:2], rows=rows), assembly).mean.any(axis=1).sum() == 50
     with pytest.raises(InputError, match="looks truncated"):
         read_coverage(table(PLAIN[:2], rows=rows[:35]), assembly)
+
+
+def test_a_row_for_each_sample_and_contig_as_from_sambamba(assembly, tmp_path):
+    lines = ["# chrom\tchromStart\tchromEnd\treadCount\tmeanCoverage\tsampleName\n"] + [
+        f"{NAMES[row]}\t0\t{LENGTHS[row]}\t{READS[at, row]:.0f}\t{DEPTHS[at, row]}\t{name}\n"
+        for at, name in enumerate("abc")
+        for row in range(400)
+    ]
+    (tmp_path / "long.tsv").write_text("".join(lines))
+    assert np.array_equal(read_coverage(tmp_path / "long.tsv", assembly).mean.T, np.float32(DEPTHS))
+    (tmp_path / "long.tsv").write_text("".join(lines[:-100]))
+    with pytest.raises(InputError, match="looks truncated: c has no rows from k300 on"):
+        read_coverage(tmp_path / "long.tsv", assembly)
 
 
 def test_a_cut_is_told_from_a_minimum_length_where_contigs_are_sorted_by_length(table):

@@ -16,6 +16,8 @@ _LONGEST = 1000
 """Depth limits how long a contig gets, but hardly among the longest."""
 _PROBED_ROWS = 10_000
 _FEWEST_VALUES = 30
+_MANY_ROWS = 200
+_SHALLOW = 15
 _MANY_VOTES = 20
 _SHORTEST_READ = 20
 _SURE_GAIN = 0.5
@@ -90,13 +92,15 @@ def _evidence(table: Columns, lengths: Counts) -> _Evidence:
     is_whole = is_open & _are_whole(table.mean[:_LONGEST])
     if table.variance is not None:
         is_open &= is_whole | ~table.variance[:_LONGEST].any(axis=0)
-    if not is_open.any():
+    if not (is_open.any() and (rows := _probed_rows(lengths)).size):
         return _Evidence(trends, is_open, is_whole)
-    rows = _probed_rows(lengths)
     values, log_lengths = table.mean[rows], np.log(lengths[rows])
     is_whole &= _are_whole(values) & values.any(axis=0)
     for column in np.flatnonzero(is_open).tolist():
         has = np.flatnonzero(values[:, column])
+        # In a small and shallow assembly, depth itself may grow with length.
+        if len(rows) < _MANY_ROWS and np.median(values[:, column]) < _SHALLOW:
+            continue
         # Spreads whole numbers evenly over what was rounded to them, lest they look sharp.
         blur = (has * 0.618034 % 1 - 0.5) * (is_whole[column] & (values[has, column] >= 1))
         trends[column] = _trend(np.log(values[has, column] + blur), log_lengths[has])

@@ -34,7 +34,9 @@ _SUMMARIES: dict[str, Callable[[Doubles], Doubles]] = {
 def derived_columns(values: Doubles, is_open: Flags) -> dict[int, str]:
     """What each computed column holds. Columns that are not open are known to be samples."""
     found: dict[int, str] = {}
-    for find in (_copies, _sums, _extremes, _summaries) if len(is_open) <= _MOST_COMPARED else (_summaries,):
+    for find in (
+        (_shares, _copies, _sums, _extremes, _summaries) if len(is_open) <= _MOST_COMPARED else (_summaries,)
+    ):
         left = [column for column in np.flatnonzero(values.any(axis=0)).tolist() if column not in found]
         if len(left) > 1 and is_open[left].any():
             found |= {left[at]: cause for at, cause in find(values[:, left], is_open[left]).items()}
@@ -55,6 +57,16 @@ def _rises_with(values: Doubles, source: Doubles, rounding: float = 0) -> bool:
     lower = np.searchsorted(source, source - rounding * (source + np.median(source)))
     highest = np.concatenate([[0], np.maximum.accumulate(values)])
     return bool((values < highest[lower]).mean() < 0.005)
+
+
+def _shares(values: Doubles, is_open: Flags) -> dict[int, str]:
+    """The last columns, if they add up to 1 or 100 in each row and others come before them."""
+    totals = values[values.any(axis=1), :0:-1].cumsum(axis=1)
+    is_whole = (abs(totals - 1) < 0.02).all(axis=0) | (abs(totals - 100) < 0.5).all(axis=0)
+    first = len(is_open) - 1 - int(is_whole.argmax())
+    if len(totals) < _FEWEST_ROWS or not is_whole[1:].any() or not is_open[first:].all():
+        return {}
+    return dict.fromkeys(range(first, len(is_open)), "shares of each contig's total")
 
 
 def _copies(values: Doubles, is_open: Flags) -> dict[int, str]:

@@ -34,14 +34,15 @@ const WORDS: [(Statistic, &str); 11] = [
     (Bases, "basecount! basecounts! mappedbases! basesmapped! alignedbases!"),
     (
         Reads,
-        "readcount! readcounts! numreads! nreads! mappedreads readsmapped estcounts! count counts reads mapped",
+        "readcount! readcounts! numreads! nreads! mappedreads readsmapped estcounts! \
+         expectedcount! count counts reads mapped",
     ),
     (Variance, "variance! var"),
     (Deviation, "stddev! stdev! standarddeviation! stdcoverage! coveragestd! sd std"),
     (
         Length,
         "contiglen! contiglength! length len endpos! seqlen! seqlength! sequencelength! lengthbp! contigsize! \
-         scaffoldlength! sizebp! size bp",
+         scaffoldlength! sizebp! chromend! size bp",
     ),
     (
         Property,
@@ -51,13 +52,14 @@ const WORDS: [(Statistic, &str); 11] = [
          index idx row rownames rownumber unnamed0! level0 bin binid cluster taxid! start end strand \
          circular nsamples prevalence atcontent! gccount! ncount! orfs norfs! numorfs! orfcount! cds ncds! \
          numcds! genecount! kmercov! kmercoverage! multi flag entropy! codingfraction! score! probability! \
-         confidence completeness! contamination binnumber! clusterid! rank pc1 pc2 totalbases! lengthmb!",
+         confidence completeness! contamination binnumber! clusterid! rank pc1 pc2 totalbases! lengthmb! \
+         chromstart! disparity! tsne1! tsne2! umap1! umap2! foldchange! log2foldchange! pvalue! isopct!",
     ),
     (
         Other,
         "coveredfraction! coveredbases! coveragebreadth! breadth anir! ani identity min max minimum maximum \
          mindepth! maxdepth! unmapped unmappedreads mapq cv sem stderr coveragesem! detection variability \
-         nucldiversity! snvcount! snpcount!",
+         nucldiversity! snvcount! snpcount! snscount! ambiguousreads!",
     ),
     (
         OfTool,

@@ -19,6 +19,7 @@ use crate::{Control, Result, names};
 pub const MAX_SAMPLES: usize = 100_000;
 pub const MAX_DEPTH: f32 = 1e9;
 pub const MAX_VARIANCE: f32 = 1e18;
+const UNSET: f32 = -1.0;
 
 /// What a heading says that a sample's numbers are.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
@@ -118,7 +119,6 @@ fn widen(long: &Part, depth: &Sample, source: Source) -> Result<Table> {
         matrix.resize(cells, value);
         Result::Ok(matrix)
     };
-    const UNSET: f32 = -1.0;
     let mut wide = Table {
         names: contigs.iter().flat_map(|name| [name, "\n"]).collect(),
         lengths: vec![0; long.table.lengths.len().min(contigs.len())],
@@ -140,6 +140,22 @@ fn widen(long: &Part, depth: &Sample, source: Source) -> Result<Table> {
             wide.lengths[contig] = length;
         }
     }
+    if let Some(contig) = cut_at(&wide.mean, samples.len()) {
+        let (contig, sample) = (contigs[contig], samples[samples.len() - 1]);
+        let advice = "copy it again, or add rows of 0 if they have no reads";
+        return Err(
+            source.error(format_args!("looks truncated: {sample} has no rows from {contig} on; {advice}"))
+        );
+    }
     wide.mean.iter_mut().for_each(|mean| *mean = mean.max(0.0));
     Ok(wide)
+}
+
+/// The contig at which the last sample's rows stop, if no other row is absent.
+fn cut_at(mean: &[f32], samples: usize) -> Option<usize> {
+    let absent = mean.iter().filter(|&&depth| depth == UNSET).count();
+    let at_end = mean.iter().rev().step_by(samples).take_while(|&&depth| depth == UNSET).count();
+    // Without a row of 0, a few absent rows may be zeros that were left out.
+    let most_zeros = if mean.contains(&0.0) { 0 } else { 10 };
+    (absent == at_end && absent > most_zeros).then(|| mean.len() / samples - absent)
 }

@@ -179,7 +179,7 @@ fn read_value(field: &[u8], role: Role, comma: Comma) -> std::result::Result<f64
     };
     match value {
         _ if value.is_nan() => Err("is not a number"),
-        _ if value < 0.0 => Err("is negative"),
+        _ if value < 0.0 => Err("is negative; if the column is no sample, name the samples with --columns"),
         _ if value > f64::from(limit) => Err(too_large),
         _ if matches!(role, Role::Deviation(_)) => Ok(value * value),
         _ => Ok(value.abs()),

@@ -65,8 +65,12 @@ impl Layout {
         let mut columns: Vec<_> = open.iter().map(|&at| (at, vocabulary.read(&headings[at]))).collect();
         let alone = || columns.iter().filter_map(|(_, found)| found.filter(|found| found.sample.is_empty()));
         let has_depth = alone().any(|found| found.statistic <= Statistic::Reads);
-        self.sample_column = (0..keys.len())
-            .find(|&at| has_depth && self.samples.is_empty() && keys[at] == "sample" && at != contig);
+        self.sample_column = (0..keys.len()).find(|&at| {
+            has_depth
+                && self.samples.is_empty()
+                && matches!(&*keys[at], "sample" | "samplename")
+                && at != contig
+        });
         let is_of_tool = self.sample_column.is_some()
             || (has_depth && alone().any(|found| found.statistic == Statistic::OfTool));
         if is_of_tool {

@@ -266,6 +266,13 @@ def test_a_heading_settles_what_is_counted(assembly, table, heading, bases):
             True,
             "column 5 (d) grows with contig length",
         ),
+        ([PLAIN[0], ("", 0), ("", LENGTHS)], False, "column 2 holds start positions"),
+        (
+            [PLAIN[0], ("", LENGTHS), ("", LENGTHS.cumsum()), ("", 60), ("", 61)],
+            False,
+            "index of a FASTA file",
+        ),
+        ([*PLAIN, ("d", NOISE - 0.5)], True, "is negative; if the column is no sample"),
         ([*PLAIN, ("d", GENOMES % 3)], True, "column 5 (d) has only a few whole numbers"),
         (
             [PLAIN[0], ("", LENGTHS), ("", 150 * READS[0]), PLAIN[1], ("", VARIANCES[0] ** 0.5)],

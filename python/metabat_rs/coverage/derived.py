@@ -34,9 +34,8 @@ _SUMMARIES: dict[str, Callable[[Doubles], Doubles]] = {
 def derived_columns(values: Doubles, is_open: Flags) -> dict[int, str]:
     """What each computed column holds. Columns that are not open are known to be samples."""
     found: dict[int, str] = {}
-    for find in (
-        (_shares, _copies, _sums, _extremes, _summaries) if len(is_open) <= _MOST_COMPARED else (_summaries,)
-    ):
+    comparisons = [_shares, _copies, _sums, _extremes] if len(is_open) <= _MOST_COMPARED else []
+    for find in *comparisons, _summaries:
         left = [column for column in np.flatnonzero(values.any(axis=0)).tolist() if column not in found]
         if len(left) > 1 and is_open[left].any():
             found |= {left[at]: cause for at, cause in find(values[:, left], is_open[left]).items()}
@@ -107,14 +106,13 @@ def _sums(values: Doubles, is_open: Flags) -> dict[int, str]:
     rows = rows[:: max(1, len(rows) // max(_FITTED_ROWS, 3 * len(is_open)))]
     values = values[rows] / (totals[rows, None] + totals.mean())
     # The triangle has the same fits as the table, and its diagonal holds what each fit leaves.
-    triangle = np.linalg.qr(values, "r")
-    rests = abs(triangle.diagonal()) / np.maximum(np.linalg.norm(triangle, axis=0), 1e-300)
+    triangle = np.asarray(np.linalg.qr(values, "r"))
+    sizes = np.linalg.norm(triangle, axis=0)
     found: dict[int, str] = {}
     basis: list[int] = []
-    for last, rest in enumerate(rests):
-        if rest > _ROUNDING:
+    for last in np.flatnonzero(sizes).tolist():
+        if (rest := abs(triangle[last, last]) / sizes[last]) > _ROUNDING:
             basis.append(last)
-        if rest > _ROUNDING or not triangle[:, last].any():
             continue
         columns = np.array([*basis, last])
         terms = _terms(np.append(np.linalg.lstsq(triangle[:, basis], triangle[:, last], rcond=None)[0], -1))
@@ -126,14 +124,15 @@ def _sums(values: Doubles, is_open: Flags) -> dict[int, str]:
 
 
 def _misfit(pair: Doubles) -> float:
-    """The share of the second column that no multiple of the first explains."""
-    return float(abs(np.linalg.qr(pair, "r")[1, 1]) / np.linalg.norm(pair[:, 1]))
+    """The share of one column that no multiple of the other explains."""
+    first, second = (pair / np.linalg.norm(pair, axis=0)).T
+    return float(np.linalg.norm(second - (first @ second) * first))
 
 
 def _terms(weights: Doubles) -> list[int]:
     """Of weighted columns that add up to 0: one that balances several of equal weight, and then those."""
     for total in int(weights.argmin()), int(weights.argmax()):
-        shares = np.where(np.arange(len(weights)) == total, 0, weights / -weights[total])
+        shares = np.where(np.arange(len(weights)) == total, 0, -weights * np.sign(weights[total]))
         terms = np.flatnonzero(abs(shares) > 0.05 * abs(shares).max())
         if len(terms) > 1 and shares[terms].min() > 0.95 * shares[terms].max() > 0:
             return [total, *terms.tolist()]
@@ -176,12 +175,9 @@ def _summaries(values: Doubles, is_open: Flags) -> dict[int, str]:
 
 
 def _summary(values: Doubles, others: Doubles) -> str | None:
-    screened = np.flatnonzero(values)[: 2 * _MANY_VALUES]
-    few = others[screened]
+    probes = np.flatnonzero(values)[: 2 * _MANY_VALUES], slice(None)
     for name, summary in _SUMMARIES.items():
-        if _rises_with(values[screened], summary(few), _ROUNDING) and _rises_with(
-            values, summary(others), _ROUNDING
-        ):
+        if all(_rises_with(values[rows], summary(others[rows]), _ROUNDING) for rows in probes):
             # A deep replicate follows the summary as closely as it follows its fellows.
             return None if any(_rises_with(values, other, 5 * _ROUNDING) for other in others.T) else name
     return None

@@ -22,8 +22,9 @@ _ADDED_CONTIGS = 2
 """So many, such as a spike-in, may have been added to the FASTA after the table was made."""
 _SHORTEST_RUN = 30
 _CHANCE = 1e-4
+"""Of so long a run in one ranking, if the table was cut."""
 _MOST_WITNESSES = 200
-_ADVICE = "copy it again, or add rows of 0 if they have no reads, or take them out of the FASTA"
+"""So many other sources rank the contigs."""
 
 _NAME_ORDERS: list[Callable[[str], Any]] = [
     str,
@@ -75,48 +76,8 @@ class _Listing:
         return bool((np.diff(self.rows[order][self.is_listed[order]]) > 0).all())
 
 
-def zero_rows(
-    parts: list[Columns],
-    rows: list[Labels | None],
-    names: list[str],
-    lengths: Counts,
-    gc: Doubles | None,
-    order: Counts,
-) -> list[Flags | None]:
-    """For each source, the contigs that it leaves out because their depth is 0. A cut table is refused.
-
-    `order` is the order in which a whole table is expected to list the contigs.
-    """
-    listings = {
-        at: _Listing(part, found, lengths)
-        for at, (part, found) in enumerate(zip(parts, rows, strict=True))
-        if part.headings and found is not None and found.min(initial=0) < 0 <= found.max()
-    }
-    sparse = {at: ~listing.is_listed for at, listing in listings.items() if listing.may_omit_zeros}
-    # Where contigs are sorted by genome, absent genomes leave long gaps, at the end as elsewhere.
-    longest_gap = max(
-        (_longest_run(np.trim_zeros(~lacks[order], "b") == 0) for lacks in sparse.values()), default=0
-    )
-    assembly = _Assembly(parts, rows, names, lengths, gc, order)
-    for listing in listings.values():
-        if not (listing.table.is_complete or listing.is_filtered or listing.is_listed.sum() < _FEWEST_ROWS):
-            _refuse_cut(listing, assembly, longest_gap if listing.may_omit_zeros else 0)
-    if not sparse:
-        return [None] * len(parts)
-    is_listed = np.zeros(len(names), np.bool_)
-    for found in rows:
-        is_listed |= True if found is None else found >= 0
-    # Tables that all lack the same contigs were made for a part of the assembly.
-    are_zeros = is_listed | any((lacks & is_listed).any() for lacks in sparse.values())
-    zeros = {
-        at: lacks & (are_zeros | parts[at].is_complete | listings[at].nears_zero)
-        for at, lacks in sparse.items()
-    }
-    return [zeros.get(at) for at in range(len(parts))]
-
-
 @dataclass(eq=False)
-class _Assembly:
+class _Contigs:
     """All that is known of the contigs."""
 
     parts: list[Columns]
@@ -157,38 +118,82 @@ class _Assembly:
 
     def has_twin(self, listing: _Listing) -> bool:
         """True if another source lacks the same contigs, as two cuts would not."""
-        return (
-            sum(found is not None and np.array_equal(found >= 0, listing.is_listed) for found in self.rows)
-            > 1
-        )
+        alike = (np.array_equal(found >= 0, listing.is_listed) for found in self.rows if found is not None)
+        return sum(alike) > 1
+
+
+def zero_rows(
+    parts: list[Columns],
+    rows: list[Labels | None],
+    names: list[str],
+    lengths: Counts,
+    gc: Doubles | None,
+    order: Counts,
+) -> list[Flags | None]:
+    """For each source, the contigs that it leaves out because their depth is 0. A cut table is refused.
+
+    `order` is the order in which a whole table is expected to list the contigs.
+    """
+    listings = {
+        at: _Listing(part, found, lengths)
+        for at, (part, found) in enumerate(zip(parts, rows, strict=True))
+        if part.headings and found is not None and found.min(initial=0) < 0 <= found.max()
+    }
+    sparse = {at: ~listing.is_listed for at, listing in listings.items() if listing.may_omit_zeros}
+    # Where contigs are sorted by genome, absent genomes leave long gaps, at the end as elsewhere.
+    longest_gap = max(
+        (_longest_run(np.trim_zeros(~lacks[order], "b") == 0) for lacks in sparse.values()), default=0
+    )
+    contigs = _Contigs(parts, rows, names, lengths, gc, order)
+    for listing in listings.values():
+        if not (listing.table.is_complete or listing.is_filtered or listing.is_listed.sum() < _FEWEST_ROWS):
+            _refuse_cut(listing, contigs, longest_gap if listing.may_omit_zeros else 0)
+    if not sparse:
+        return [None] * len(parts)
+    is_listed = np.zeros(len(names), np.bool_)
+    for found in rows:
+        is_listed |= True if found is None else found >= 0
+    # Tables that all lack the same contigs were made for a part of the assembly.
+    are_zeros = is_listed | any((lacks & is_listed).any() for lacks in sparse.values())
+    zeros = {
+        at: lacks & (are_zeros | parts[at].is_complete | listings[at].nears_zero)
+        for at, lacks in sparse.items()
+    }
+    return [zeros.get(at) for at in range(len(parts))]
 
 
 def _longest_run(flags: Flags) -> int:
     return int(np.diff(np.flatnonzero(~flags), prepend=-1, append=len(flags)).max()) - 1
 
 
-def _refuse_cut(listing: _Listing, assembly: _Assembly, longest_gap: int) -> None:
-    order = assembly.order_of(listing)
+def _refuse_cut(listing: _Listing, contigs: _Contigs, longest_gap: int) -> None:
+    """`longest_gap` is that of all the tables, in the expected order."""
+    order = contigs.order_of(listing)
     if order is None:
-        lacking = np.flatnonzero(listing.is_expected & ~listing.is_listed)
-        if len(lacking) > _ADDED_CONTIGS and not (
-            assembly.has_twin(listing) or _omits_zeros(listing, assembly)
-        ):
-            raise InputError(
-                f"{listing.table.origin}: looks truncated: it has no row for {len(lacking):,} contigs, such "
-                f"as {assembly.names[lacking[0]]}, and nothing shows that they have no reads; copy it again, "
-                "or sort its rows by name if it is whole"
-            )
+        _refuse_unordered(listing, contigs)
         return
+    if order is not contigs.order:
+        longest_gap = 0
     if (np.diff(listing.lengths[order]) > 0).any():
-        is_own_order, order = order is assembly.order, order[listing.is_expected[order]]
-        longest_gap *= is_own_order
+        order = order[listing.is_expected[order]]
     places = np.flatnonzero(listing.is_listed[order])
     if len(places) >= _FEWEST_ROWS and _stops_early(places, len(order), longest_gap):
         raise InputError(
             f"{listing.table.origin}: looks truncated: it has no row for the {len(order) - 1 - places[-1]:,} "
-            f"contigs after {assembly.names[order[places[-1]]]}; {_ADVICE}"
+            f"contigs after {contigs.names[order[places[-1]]]}; copy it again, or add rows of 0 if they have "
+            "no reads, or take them out of the FASTA"
         )
+
+
+def _refuse_unordered(listing: _Listing, contigs: _Contigs) -> None:
+    lacking = np.flatnonzero(listing.is_expected & ~listing.is_listed)
+    if len(lacking) <= _ADDED_CONTIGS or contigs.has_twin(listing) or _omits_zeros(listing, contigs):
+        return
+    raise InputError(
+        f"{listing.table.origin}: looks truncated: it has no row for {len(lacking):,} contigs, such as "
+        f"{contigs.names[lacking[0]]}, and nothing shows that they have no reads; copy it again, "
+        "or sort its rows by name if it is whole"
+    )
 
 
 def _stops_early(places: Counts, count: int, longest_gap: int) -> bool:
@@ -201,14 +206,14 @@ def _stops_early(places: Counts, count: int, longest_gap: int) -> bool:
     )
 
 
-def _omits_zeros(listing: _Listing, assembly: _Assembly) -> bool:
+def _omits_zeros(listing: _Listing, contigs: _Contigs) -> bool:
     """For rows in no known order. A cut takes contigs of every kind, but zeros spare the deep genomes."""
     table = listing.table
     if not listing.may_omit_zeros:
         return False
-    steps = np.diff(np.column_stack([table.mean.sum(axis=1), table.mean[:, 0]]), axis=0)
-    is_falling = (steps <= 1e-3).all(axis=0).any()
-    if is_falling or (steps >= 0).all(axis=0).any():
+    depths = np.column_stack([table.mean.sum(axis=1), table.mean[:, 0]])
+    is_falling = (depths[1:] <= 1.001 * depths[:-1]).all(axis=0).any()
+    if is_falling or (depths[:-1] <= 1.001 * depths[1:]).all(axis=0).any():
         # Sorted by depth, a whole table ends with less than one read on a usual contig.
         last = table.mean[-1].sum() * np.median(listing.lengths)
         return bool(is_falling and listing.nears_zero and last < READ_LENGTH / 2)
@@ -218,5 +223,5 @@ def _omits_zeros(listing: _Listing, assembly: _Assembly) -> bool:
     by_chance = max(_SHORTEST_RUN, np.log(_CHANCE / len(listing.rows)) / np.log(share))
     return any(
         _longest_run(listing.is_listed[ranking[listing.is_expected[ranking]]]) >= by_chance
-        for ranking in assembly.rankings(listing)
+        for ranking in contigs.rankings(listing)
     )

@@ -32,6 +32,7 @@ def vet(table: Columns, lengths: Counts, gc: Doubles | None) -> Columns:
     is_open = _are_open(table, step)
     if not is_open.any():
         return table
+    _refuse_fasta_index(table, values)
     causes = np.full(len(table.samples), "", object)
 
     def rule_out(cause: str, columns: Flags) -> None:
@@ -84,10 +85,8 @@ def _without_derived(table: Columns) -> Columns:
     filled = np.count_nonzero(table.mean[:: max(1, len(table.mean) // _PROBED_ROWS)]) / table.mean.shape[1]
     step = max(1, int(len(table.mean) // _PROBED_ROWS * max(0.1, min(1, filled / _PROBED_ROWS))))
     causes = np.full(len(table.samples), "", object)
-    for column, cause in derived_columns(
-        table.mean[::step].astype(np.float64), _are_open(table, step)
-    ).items():
-        causes[column] = cause
+    found = derived_columns(table.mean[::step].astype(np.float64), _are_open(table, step))
+    causes[list(found)] = list(found.values())
     return _without(table, causes)
 
 
@@ -161,7 +160,7 @@ def _are_products(values: Doubles, lengths: Counts, is_open: Flags) -> Flags:
 
 def _bed_starts(table: Columns, values: Doubles, causes: np.ndarray) -> list[int]:
     is_bed = (
-        len(causes) > 2 and causes[1] == _LENGTHS and not table.headings[0].text and not values[:, 0].any()
+        len(causes) > 1 and causes[1] == _LENGTHS and not table.headings[0].text and not values[:, 0].any()
     )
     return [0] if is_bed else []
 
@@ -174,6 +173,14 @@ def _refuse_other_lengths(table: Columns, values: Doubles, is_open: Flags, are_k
         raise InputError(
             f"{table.origin}: {table.headings[0]} looks like lengths; {remedy} If it holds depths, {_ADVICE}"
         )
+
+
+def _refuse_fasta_index(table: Columns, values: Doubles) -> None:
+    """Its columns are a length, a place in the file, and the letters and the bytes of a line."""
+    if len(table.headings) == 4 and all(map(_is_nameless, table.headings)) and not (values % 1).any():
+        is_placed = len(values) > 2 and (np.diff(values[:, 1]) >= 0).all()
+        if is_placed and np.isin(values[:, 3] - values[:, 2], (1, 2)).all():
+            raise InputError(f"{table.origin}: this is the index of a FASTA file, not a coverage table")
 
 
 def _refuse_idxstats(table: Columns, values: Doubles, causes: np.ndarray) -> None:

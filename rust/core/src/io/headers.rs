@@ -35,7 +35,7 @@ pub fn stated(header: &[u8]) -> Stated {
         let (key, value) = (word[..at].strip_prefix(b"[").unwrap_or(&word[..at]), &word[at + 1..]);
         if is_any(key, &["coverage", "cov", "depth", "dp:f", "dp:i", "rd:i"]) {
             stated.depth = stated.depth.or(depth_in(value));
-        } else if is_any(key, &["circular", "suggestCircular", "topology", "XO:i"]) {
+        } else if is_any(key, &["circular", "suggestCircular", "topology", "XO:i", "type:s"]) {
             stated.topology = topology(value).or(stated.topology);
         }
     }
@@ -72,7 +72,7 @@ fn in_name(name: &[u8]) -> Stated {
 /// Reads the word with which `value` starts.
 pub fn topology(value: &[u8]) -> Option<Topology> {
     let word = &value[..value.iter().take_while(|byte| byte.is_ascii_alphanumeric()).count()];
-    if is_any(word, &["yes", "y", "true", "1", "circular"]) {
+    if is_any(word, &["yes", "y", "true", "1", "circular", "loop"]) {
         Some(Topology::Circular)
     } else if is_any(word, &["no", "n", "false", "0", "linear"]) {
         Some(Topology::Linear)
@@ -127,6 +127,7 @@ mod tests {
             ("Canu", "tig00000001 len=900 reads=7 suggestRepeat=no suggestCircular=yes", None, Circular),
             ("Unicycler", "2 length=900 depth=1.25x circular=true", Some(1.25), Circular),
             ("Raven", "Utg1074 LN:i:900 RC:i:3 XO:i:1", None, Circular),
+            ("NextDenovo", "ctg000010 type:s:loop length:i:900", None, Circular),
             ("Dragonflye", "contig00001 len=900 cov=40.0 circular=N", Some(40.0), Linear),
             ("NCBI", "chr [topology=circular] [gcode=11]", None, Circular),
         ] {

@@ -101,7 +101,8 @@ pub fn read(source: Source, distinct: &str, choices: &[String], control: &Contro
 }
 
 fn repeated(source: Source, line: u64, contig: &str) -> crate::Error {
-    crate::Error::at_line(source.name, line, format_args!("the contig {contig} is listed twice"))
+    let rule = "a depth table has one row for each contig, not for each base or window";
+    crate::Error::at_line(source.name, line, format_args!("the contig {contig} is listed twice; {rule}"))
 }
 
 /// Turns a row for each sample and contig into a row for each contig. Absent pairs have no depth.

@@ -87,6 +87,33 @@ def test_sam_however_it_is_saved(bam, reads, tmp_path):
     assert_same(piped(tmp_path / "x.sam"), read_coverage(bam))
 
 
+@pytest.mark.parametrize("step", [1, -1])
+def test_plain_sam_needs_no_decoder(bam, reads, tmp_path, monkeypatch, step):
+    monkeypatch.setattr("metabat_rs.coverage.alignments._DECODER", ["false"])
+    sam = write(tmp_path / "x.sam", CONTIGS, reads[::step])
+    assert sam.stat().st_size > 2 << 20
+    assert_same(read_coverage(sam, threads=3), read_coverage(bam))
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda line: line.replace(b"\n", b"\r\n"),
+        lambda line: line.replace(b"\t0\t", b"\t0x400\t", 1),
+        lambda line: line.replace(b"NM:i:2", b"NM:i:+9"),
+        lambda line: line.replace(b"NM:i:2", b"XH:H:1A\tMD:Z:10C10C10C10C56"),
+        lambda line: line.replace(b"\t501\t", b"\t0\t"),
+        lambda line: line.replace(b"100M", b"*"),
+    ],
+)
+def test_an_unusual_line_of_sam_counts_as_htslib_has_it(tmp_path, change):
+    sam = write(tmp_path / "x.sam", ONE, [Read("a", 500, tags={"NM": 2})] * 5000)
+    *lines, last = sam.read_bytes().splitlines(keepends=True)
+    assert change(last) != last
+    sam.write_bytes(b"".join([*lines, change(last)]))
+    assert_same(read_coverage(sam, threads=2), piped(sam))
+
+
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])
 def test_bam_without_blocks(bam, tmp_path, pack):
     content = pack(gzip.decompress(bam.read_bytes()))

@@ -165,6 +165,19 @@ def test_order_threads_and_form_change_nothing(place, contig, pairs):
         assert same(place(contigs, *texts, threads=3), expected), form
 
 
+def test_samples_keep_their_order_whichever_ends_first(contig, pairs, tmp_path):
+    paths = [tmp_path / f"s{number}.fq" for number in range(11)]
+    for number, path in enumerate(paths):
+        path.write_text(fastq(pairs[0][number:] * (1 if number % 5 else 8)))
+    samples, assembly = list(map(Reads, paths)), metabat_rs.read_assembly([contig])
+    one, many = (metabat_rs.read_coverage(samples, assembly, threads=threads) for threads in (1, 8))
+    assert same(one, many) and one.samples == many.samples
+    paths[5].write_text(paths[5].read_text() + "@cut")
+    paths[6].write_text("")
+    with pytest.raises(InputError, match=r"s5\.fq"):
+        metabat_rs.read_coverage(samples, assembly, threads=8)
+
+
 def test_each_assembly_gets_what_it_would_alone(community, contig):
     letters = ["".join(record.split()[1:]) for record in community.contigs.read_text().split(">")[1:30]]
     strain = [substituted(piece, set(range(0, len(piece), 70))) for piece in letters[:9]]

@@ -43,7 +43,8 @@ def decode(scratch: str, reference: str, mode: str, threads: str) -> str | None:
         # The usual pipe holds less than one block, so the two processes would take turns.
         with suppress(OSError):
             fcntl.fcntl(1, fcntl.F_SETPIPE_SZ, 1 << 20)
-    extra_threads = ["-@", str(int(threads) - 1)]
+    # The main thread of htslib only passes on what these decode, and waits for them.
+    extra_threads = ["-@", "0" if threads == "1" else threads]
     if mode == "header":
         return _view("/dev/stdout", "-H", has_end_marker=False)
     if mode == "unblocked":

@@ -11,6 +11,7 @@ pub mod duplicates;
 pub mod error;
 pub mod evaluate;
 pub mod homology;
+mod in_order;
 pub mod io;
 pub mod links;
 pub mod markers;

@@ -6,6 +6,7 @@ use std::sync::Mutex;
 use rayon::prelude::*;
 
 use super::text::Source;
+use crate::in_order::InOrder;
 use crate::memory::fallibly;
 use crate::{Control, Error, Result};
 
@@ -137,10 +138,21 @@ impl<'a> Chunks<'a> {
         control: &Control,
         state: impl Fn() -> S + Sync,
         work: impl Fn(&mut S, &mut Chunk) -> Result<T> + Sync,
-        gather: impl FnMut(T) -> Result<()> + Send,
+        mut gather: impl FnMut(T) -> Result<()> + Send,
+    ) -> Result<()> {
+        self.process_while(control, state, work, |result| gather(result).map(|()| true))
+    }
+
+    /// Like [`Self::process`], but only until `gather` returns false.
+    pub fn process_while<S, T: Send>(
+        self,
+        control: &Control,
+        state: impl Fn() -> S + Sync,
+        work: impl Fn(&mut S, &mut Chunk) -> Result<T> + Sync,
+        gather: impl FnMut(T) -> Result<bool> + Send,
     ) -> Result<()> {
         let stream = Mutex::new((self, 0));
-        let ordered = Mutex::new(InOrder { next: 0, waiting: Vec::new(), gather, outcome: Ok(()) });
+        let ordered = Mutex::new(InOrder::new(gather));
         (0..rayon::current_num_threads()).into_par_iter().with_max_len(1).for_each(|_| {
             let (mut state, mut chunk) = (state(), Chunk::default());
             loop {
@@ -158,27 +170,6 @@ impl<'a> Chunks<'a> {
                 }
             }
         });
-        ordered.into_inner().unwrap().outcome
-    }
-}
-
-struct InOrder<T, G> {
-    next: usize,
-    waiting: Vec<(usize, Result<T>)>,
-    gather: G,
-    outcome: Result<()>,
-}
-
-impl<T, G: FnMut(T) -> Result<()>> InOrder<T, G> {
-    /// False once the job has failed.
-    fn accept(&mut self, index: usize, result: Result<T>) -> bool {
-        self.waiting.push((index, result));
-        while self.outcome.is_ok()
-            && let Some(due) = self.waiting.iter().position(|(index, _)| *index == self.next)
-        {
-            self.outcome = self.waiting.swap_remove(due).1.and_then(&mut self.gather);
-            self.next += 1;
-        }
-        self.outcome.is_ok()
+        ordered.into_inner().unwrap().finish()
     }
 }

@@ -17,6 +17,7 @@ pub mod links_table;
 pub mod paired_contigs;
 pub mod pipe;
 pub mod rows;
+pub mod sam;
 pub mod split;
 pub mod text;
 

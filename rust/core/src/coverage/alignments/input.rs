@@ -6,9 +6,11 @@ use std::io::Read;
 use std::path::Path;
 use std::process::Command;
 
+use crate::io::bam::stream::Records;
 use crate::io::bam::{Header, Stream};
-use crate::io::bgzf;
 use crate::io::pipe::{Output, Pipe};
+use crate::io::text::{Content, Source};
+use crate::io::{bgzf, sam};
 use crate::{Control, Error, Result};
 
 #[derive(Clone, Copy, Debug)]
@@ -42,6 +44,31 @@ impl<'a> Input<'a> {
         !self.quick_decoder.is_empty() && self.is_rereadable()
     }
 
+    /// With `quickly`, by the quickest way that may work: [`Opened::Sam`], or the quick decoder.
+    pub(super) fn open_any(
+        &self,
+        quickly: bool,
+        threads: usize,
+        control: &'a Control,
+    ) -> Result<(Header, Opened<'a>)> {
+        let source = Source { name: self.name, content: Content::File(self.path) };
+        if quickly
+            && self.is_plain_sam()
+            && let Ok((header, stream)) = sam::Stream::open(source, control)
+        {
+            return Ok((header, Opened::Sam(stream)));
+        }
+        let (header, stream) = self.open(quickly && self.can_skip_qualities(), threads, control)?;
+        Ok((header, Opened::Bam(stream)))
+    }
+
+    fn is_plain_sam(&self) -> bool {
+        let mut first = [0];
+        self.is_rereadable()
+            && File::open(self.path).and_then(|mut file| file.read_exact(&mut first)).is_ok()
+            && first == *b"@"
+    }
+
     pub fn open(&self, quickly: bool, threads: usize, control: &'a Control) -> Result<(Header, Stream<'a>)> {
         let file = self.file()?;
         let bytes: Box<dyn Read + Send> = match if quickly { self.quick_decoder } else { self.decoder } {
@@ -60,5 +87,35 @@ impl<'a> Input<'a> {
 
     fn file(&self) -> Result<File> {
         File::open(self.path).map_err(|cause| Error::input(self.name, cause))
+    }
+}
+
+pub(super) enum Opened<'a> {
+    Bam(Stream<'a>),
+    Sam(sam::Stream<'a>),
+}
+
+impl Opened<'_> {
+    pub fn samples(&self) -> &[String] {
+        match self {
+            Self::Bam(stream) => &stream.samples,
+            Self::Sam(stream) => &stream.samples,
+        }
+    }
+
+    /// See [`Stream::process`]. Returns false if the file has to be read again by its decoder.
+    pub fn process<T: Default + Send>(
+        self,
+        workers: usize,
+        work: impl Fn(&Records, usize, &mut T) -> Result<()> + Sync,
+        gather: impl FnMut(&T) -> Result<bool> + Send,
+    ) -> Result<bool> {
+        match self {
+            Self::Bam(stream) => stream.process(workers, work, gather).map(|()| true),
+            Self::Sam(stream) => match stream.process(work, gather) {
+                Err(Error::Input { .. }) => Ok(false),
+                outcome => outcome.map(|()| true),
+            },
+        }
     }
 }

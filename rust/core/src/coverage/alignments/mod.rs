@@ -20,13 +20,14 @@ use rayon::prelude::*;
 
 use self::catalog::Catalog;
 pub use self::input::Input;
+use self::input::Opened;
 use self::reference::Reference;
 pub use self::rules::{Counts, Rules, Verdict, error_rate};
 use self::rules::{Findings, Judge};
 use self::tally::{Grouped, Scattered, Streamed, Windows};
 use super::long_reads::Floor;
 use super::pile::Depth;
-use crate::io::bam::{Header, Stream};
+use crate::io::bam::Header;
 use crate::io::text::Source;
 use crate::links::Link;
 use crate::links::crossings::{Crossings, Sums};
@@ -94,7 +95,7 @@ pub fn read(
     let threads_each = (threads / files.len().min(at_once).max(1)).max(1);
 
     let share = if first.is_rereadable() { threads_each } else { threads };
-    let (header, stream) = first.open(first.can_skip_qualities(), share, control)?;
+    let (header, stream) = first.open_any(true, share, control)?;
     let catalog = Catalog::new(first.name, header)?;
     assembly.map(|assembly| catalog.check(assembly)).transpose()?;
     let cells = catalog.lengths.len() * inputs.len();
@@ -147,7 +148,7 @@ struct Run<'a> {
     catalog: &'a Catalog,
     reference: Reference<'a>,
     /// Already open, since its header made the catalog.
-    first_stream: Mutex<Option<Stream<'a>>>,
+    first_stream: Mutex<Option<Opened<'a>>>,
     table: Mutex<Table>,
     links: Mutex<Sums>,
     /// Later samples give up; earlier ones go on, so that the error does not depend on timing.
@@ -224,16 +225,17 @@ impl<'a> Run<'a> {
         let input = &self.inputs[sample];
         // Threads that have run out of files help to inflate; a decoder is too slow to need them.
         let workers = if input.decoder.is_empty() { rayon::current_num_threads() } else { 1 };
-        let mut quickly = input.can_skip_qualities();
+        let mut quickly = true;
         loop {
             is_wanted()?;
             let (header, stream) = self.open(sample, quickly, threads)?;
             let (rows, catalog) = (self.catalog.rows_of(input.name, header.as_ref())?, self.catalog);
             let judge = Judge { rules: self.rules, floor, rows: &rows, catalog, reference: &self.reference };
             let mut notes = Notes::default();
-            notes.counts.samples.clone_from(&stream.samples);
+            notes.counts.samples = stream.samples().to_vec();
             let (mut tally, mut lacks_qualities, mut going_on) = (start(), false, true);
-            stream.process(
+            let skips_qualities = quickly && input.can_skip_qualities();
+            let is_read = stream.process(
                 workers,
                 |records, bytes, found: &mut Findings| {
                     self.control.advance(bytes as u64).and(is_wanted())?;
@@ -242,12 +244,12 @@ impl<'a> Run<'a> {
                 },
                 |found| {
                     notes.add(found);
-                    lacks_qualities = quickly && found.used_qualities;
+                    lacks_qualities = skips_qualities && found.used_qualities;
                     going_on = !lacks_qualities && add(&mut tally, found)?;
                     Ok(going_on)
                 },
             )?;
-            if !lacks_qualities {
+            if is_read && !lacks_qualities {
                 return Ok((tally, notes, going_on));
             }
             quickly = false;
@@ -255,12 +257,12 @@ impl<'a> Run<'a> {
     }
 
     /// The header is `None` if it is the catalog's own.
-    fn open(&self, sample: usize, quickly: bool, threads: usize) -> Result<(Option<Header>, Stream<'a>)> {
+    fn open(&self, sample: usize, quickly: bool, threads: usize) -> Result<(Option<Header>, Opened<'a>)> {
         if let Some(stream) = self.first_stream.lock().unwrap().take_if(|_| sample == 0) {
             return Ok((None, stream));
         }
         self.inputs[sample]
-            .open(quickly, threads, self.control)
+            .open_any(quickly, threads, self.control)
             .map(|(header, stream)| (Some(header), stream))
     }
 

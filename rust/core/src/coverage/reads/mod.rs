@@ -7,6 +7,7 @@ pub mod genomes;
 mod index;
 mod planes;
 mod reference;
+mod schedule;
 mod search;
 mod seeds;
 mod windows;
@@ -21,6 +22,7 @@ use self::genomes::Collector;
 use self::index::Index;
 pub use self::reference::AssemblyFile;
 use self::reference::Reference;
+use self::schedule::at_once;
 use self::search::Search;
 use self::windows::Windows;
 use super::alignments::{Counts, Rules, Verdict, error_rate};
@@ -30,10 +32,6 @@ use crate::io::fastq::{Batch, Lane, ReadStream, SequenceRead};
 use crate::links::Link;
 use crate::links::crossings::{self, Crossing, Crossings, LONG_READ_BASES, Sums};
 use crate::{Control, Result, simd};
-
-/// A file is decompressed by one thread, so more threads need more samples to be read at once.
-/// Each costs an eighth of a byte for each base of the contigs.
-const MAX_SAMPLES_AT_ONCE: usize = 4;
 
 /// One assembly's depths, with a row for each contig and a column for each sample.
 pub struct Table {
@@ -57,11 +55,14 @@ pub fn read(
         Table { mean: zeros(), variance: zeros(), counts: Vec::new(), links: Vec::new() }
     };
     let mut tables: Vec<Table> = assemblies.iter().map(table).collect();
-    let mut links: Vec<Sums> = assemblies.iter().map(|_| Sums::default()).collect();
+    let links = Mutex::new(Vec::from_iter(assemblies.iter().map(|_| Sums::default())));
     let placer = Placer { reference: &reference, index: &index, rules, control };
-    let gather = |Placed { windows, counts, crossings, .. }| {
-        links.iter_mut().zip(&crossings).for_each(|(sums, sample)| sums.add(sample));
-        let mut depths = windows.summarise(&reference.contigs, rules.trim);
+    let summarise = |Placed { windows, counts, crossings, .. }| {
+        links.lock().unwrap().iter_mut().zip(&crossings).for_each(|(sums, sample)| sums.add(sample));
+        (windows.summarise(&reference.contigs, rules.trim).collect(), counts)
+    };
+    let gather = |(depths, counts): (Vec<Depth>, Vec<Counts>)| {
+        let mut depths = depths.into_iter();
         for (table, counts) in tables.iter_mut().zip(counts) {
             let cells = (table.counts.len()..table.mean.len()).step_by(samples.len());
             for (cell, Depth { mean, variance }) in cells.zip(&mut depths) {
@@ -70,25 +71,9 @@ pub fn read(
             table.counts.push(counts);
         }
     };
-    at_once(samples, control, |lanes, workers| placer.place(lanes, workers, None), gather)?;
+    at_once(samples, control, |lanes, workers| placer.place(lanes, workers, None).map(summarise), gather)?;
+    let links = links.into_inner().unwrap();
     Ok(tables.into_iter().zip(links).map(|(table, sums)| Table { links: sums.finish(), ..table }).collect())
-}
-
-/// Runs `place` on a few samples at a time, with each one's workers, and gathers them in order.
-fn at_once<T: Send>(
-    samples: &[Vec<Lane>],
-    control: &Control,
-    place: impl Fn(&[Lane], usize) -> Result<T> + Sync,
-    mut gather: impl FnMut(T),
-) -> Result<()> {
-    control.begin("placing reads", if samples.len() > 1 { samples.len() as u64 } else { 0 });
-    for wave in samples.chunks(rayon::current_num_threads().div_ceil(2).min(MAX_SAMPLES_AT_ONCE)) {
-        let workers = rayon::current_num_threads().div_ceil(wave.len());
-        for placed in wave.par_iter().with_max_len(1).map(|lanes| place(lanes, workers)).collect::<Vec<_>>() {
-            gather(placed?);
-        }
-    }
-    Ok(())
 }
 
 struct Placer<'a> {

@@ -44,6 +44,12 @@ impl Header {
         Ok((Self { entries }, samples, data.bytes.split_off(data.at)))
     }
 
+    pub(crate) fn push(&mut self, name: &[u8], length: u32) {
+        for part in [&(name.len() as u32 + 1).to_le_bytes(), name, &[0], &length.to_le_bytes()] {
+            self.entries.extend_from_slice(part);
+        }
+    }
+
     /// Each contig's name, up to its first space or tab, and its length.
     pub fn contigs(&self) -> impl Iterator<Item = (&[u8], u32)> {
         let mut rest = &self.entries[..];
@@ -67,15 +73,19 @@ fn samples_in_text(data: &mut Inflating) -> Result<Vec<String>> {
         text.extend_from_slice(piece);
         let whole_lines = if left == 0 { text.len() } else { memchr::memrchr(b'\n', &text).unwrap_or(0) };
         for start in memchr::memmem::find_iter(&text[..whole_lines], b"\n@RG\t") {
-            let line = text[start + 1..].split(|byte| matches!(byte, b'\n' | b'\r' | 0)).take(1);
-            let mut fields = line.flat_map(|line| line.split(|&byte| byte == b'\t'));
-            let sample = fields.find_map(|field| field.strip_prefix(b"SM:"));
-            samples.extend(sample.map(|name| String::from_utf8_lossy(name).into_owned()));
+            samples.extend(sample_of(&text[start + 1..]));
         }
         text.drain(..whole_lines);
         text.truncate(PIECE_BYTES);
     }
     Ok(samples.into_iter().collect())
+}
+
+/// The sample of the header line that starts `text`, if that is a read group.
+pub(crate) fn sample_of(text: &[u8]) -> Option<String> {
+    let line = text.strip_prefix(b"@RG\t")?.split(|byte| matches!(byte, b'\n' | b'\r' | 0)).next()?;
+    let sample = line.split(|&byte| byte == b'\t').find_map(|field| field.strip_prefix(b"SM:"))?;
+    Some(String::from_utf8_lossy(sample).into_owned())
 }
 
 struct Inflating<'r, 'a> {

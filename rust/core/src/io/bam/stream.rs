@@ -30,7 +30,12 @@ pub struct Records<'a> {
     parts: [&'a [u8]; 2],
 }
 
-impl Records<'_> {
+impl<'a> Records<'a> {
+    /// `bytes` are whole records, each after its size.
+    pub(crate) fn of(file: &'a str, bytes: &'a [u8]) -> Self {
+        Self { file, before: 0, parts: [bytes, &[]] }
+    }
+
     #[inline(always)]
     pub fn visit(&self, mut visitor: impl FnMut(&Record) -> std::result::Result<(), Fault>) -> Result<()> {
         let mut number = self.before;

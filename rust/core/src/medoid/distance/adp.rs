@@ -130,11 +130,14 @@ fn unshared_area(a: &Normals, b: &Normals) -> Eight {
 }
 
 /// The point that is z deviations from both means parts masses that differ by `signed_mass(z)`.
-/// No area is less, and nor is that less than the first two terms of its series.
+/// No area is less, and nor is that less than the first two terms of its series. Nor is any area less
+/// than that of equal means, which is at least 0.967 times the deviations' difference over their sum.
 #[inline(always)]
 fn least_area(a: &Normals, b: &Normals) -> Eight {
-    let z = ((a.mean - b.mean).map(f32::abs) / (a.deviation + b.deviation)).min(SQRT_2);
-    z * (z.squared() * (-0.7978 / 6.0) + 0.7978)
+    let unit = Eight::from(1.0) / (a.deviation + b.deviation);
+    let z = ((a.mean - b.mean).map(f32::abs) * unit).min(SQRT_2);
+    let by_means = z * (z.squared() * (-0.7978 / 6.0) + 0.7978);
+    by_means.max((a.deviation - b.deviation).map(f32::abs) * unit * 0.967)
 }
 
 /// The standard normal's mass between -z and z, by formula 7.1.28 of Abramowitz and Stegun.
@@ -145,4 +148,19 @@ fn signed_mass(z: Eight) -> Eight {
     let base = ((high * x + 4.228_201e-2) * x + 7.052_308e-2) * x + 1.0;
     let tails = Eight::from(1.0) / base.squared().squared().squared().squared();
     (Eight::from(1.0) - tails).zip(z, f32::copysign)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_bound_is_never_above_the_distance_and_seldom_far_below() {
+        let steps = || (0..120).map(|step| 1.1f32.powi(step));
+        for (gap, variance) in steps().flat_map(|gap| steps().map(move |variance| (gap - 1.0, variance))) {
+            let depths = Depths::new(&[5.0, 5.0 + gap], &[1.0, variance], 1, 2.0);
+            let (least, exact) = (depths.least_adp(0, 1).0, depths.adp(0, 1).0);
+            assert!((0.7 * exact..=exact + 1e-4).contains(&least), "{gap} {variance}: {least} {exact}");
+        }
+    }
 }

@@ -63,7 +63,7 @@ def mixed(own: Bin, foreign: Bin) -> Bin:
 def duplication(one: Bin) -> float:
     seeds, ends = np.concatenate(one.seeds), np.cumsum([len(seeds) for seeds in one.seeds])
     with Job(1) as job:
-        return 100 * _core.duplicated_shares(job, seeds, ends, np.zeros_like(ends), 1)[0]
+        return 100 * _core.duplication(job, seeds, ends, np.zeros_like(ends), 1)[0][0]
 
 
 def isolate_bins(genome: Scanned, isolates: list[Scanned]) -> Iterator[tuple[str, Bin]]:

@@ -49,7 +49,7 @@ class Tables:
         """The columns of `bins` that describe the bins as they are."""
         assembly, sizes = self._assembly, self._sum_by_bin(self._assembly.lengths)[:-1]
         contigs = self._sum_by_bin(None)[:-1]
-        quality = self._quality()
+        quality = self.quality
         largest = np.where(
             np.isin(quality.domain, ("Archaea", "Eukaryota")), LARGEST_ARCHAEON, LARGEST_BACTERIUM
         )
@@ -163,7 +163,8 @@ class Tables:
         """The unbinned come last."""
         return np.roll(np.bincount(self._labels + 1, values, len(self._bin_names) + 1), -1).astype(np.int64)
 
-    def _quality(self) -> Quality:
+    @cached_property
+    def quality(self) -> Quality:
         if self._assembly.marker_hits is not None:
             return estimate_quality(self._assembly, self._labels, threads=self._threads)
         unknown = np.full(len(self._bin_names), np.nan)

@@ -16,6 +16,7 @@ GRADES = ("near_complete", "medium", "partial", "mixed", "no_markers", "eukaryot
 MIXED_CONTAMINATION = 10
 MIXED_DUPLICATION = 5
 """In per cent. Hardly any genome has so much of its own, and a tenth of a relative adds about this."""
+PAIR = np.dtype([("contig", "<u4"), ("other", "<u4"), ("bases", "<u4")])
 
 
 class MarkerFamily(NamedTuple):
@@ -56,6 +57,8 @@ class Quality(_MarkerEstimates):
 
     duplication: Doubles = np.array(np.nan)
     """The bases in stretches that another contig of the bin has too; NaN if that was not measured."""
+    duplicated_pairs: NDArray[Any] = np.zeros(0, PAIR)
+    """Each `contig` and `other` of a bin that share such stretches, and the `bases` of one copy."""
 
     def __new__(
         cls,
@@ -128,15 +131,22 @@ def quality_of_bins(assembly: Assembly, labels: Counts, bins: int, threads: int 
     rows = _core.marker_quality(hits, labels[hits["contig"]], sizes)
     completeness, contamination = np.array([row[:2] for row in rows]).reshape(bins, 2).T.round(2)
     domain = np.array([row[2] for row in rows], np.str_)
-    return Quality(completeness, contamination, domain, _duplication(assembly, labels, bins, threads))
+    duplication, pairs = _duplication(assembly, labels, bins, threads)
+    quality = Quality(completeness, contamination, domain, duplication)
+    quality.duplicated_pairs = pairs
+    return quality
 
 
-def _duplication(assembly: Assembly, labels: Counts, bins: int, threads: int | None) -> Doubles:
-    seeds, ends = assembly.homology_seeds, assembly.homology_ends
+def _duplication(
+    assembly: Assembly, labels: Counts, bins: int, threads: int | None
+) -> tuple[Doubles, NDArray[Any]]:
+    seeds, ends, rows = assembly.homology_seeds, assembly.homology_ends, assembly.rows
     assert seeds is not None and ends is not None, "seeds are taken with the markers"
     with Job(threads) as job:
-        shares = _core.duplicated_shares(job, seeds, ends, labels[assembly.rows], bins)
-    return np.array([round(100 * share, 2) for share in shares], np.float64)
+        shares, listed = _core.duplication(job, seeds, ends, labels[rows], bins)
+    pairs = np.array(listed, PAIR)
+    pairs["contig"], pairs["other"] = rows[pairs["contig"]], rows[pairs["other"]]
+    return np.array([round(100 * share, 2) for share in shares], np.float64), pairs
 
 
 def hits_counted_once(assembly: Assembly, hits: NDArray[Any], labels: NDArray[Any]) -> NDArray[Any]:

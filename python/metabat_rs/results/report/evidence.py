@@ -12,7 +12,6 @@ from metabat_rs import _core
 from metabat_rs.arrays import Counts, Labels
 from metabat_rs.assembly import Assembly
 from metabat_rs.binning.bin_set import BinSet
-from metabat_rs.jobs import Job
 from metabat_rs.quality import hits_counted_once, marker_families
 
 GENE = np.dtype(
@@ -26,7 +25,6 @@ GENE = np.dtype(
         ("repeatsAlignment", "u1"),
     ]
 )
-PAIR = np.dtype([("contig", "<u4"), ("other", "<u4"), ("bases", "<u4")])
 COPY = np.dtype([("contig", "<u4"), ("original", "<u4"), ("depth", "<f4")])
 _WHOLE_GENE = 100
 
@@ -69,21 +67,11 @@ def _shares(hits: NDArray[Any]) -> NDArray[Any]:
 
 def duplicated_pairs(binning: BinSet, contigs: Counts) -> NDArray[Any]:
     """The contigs that share duplicated stretches, in the bins that lie wholly among `contigs`."""
-    assembly, bins, rows = binning.assembly, binning.bins, binning.assembly.rows
-    if assembly.homology_seeds is None or assembly.homology_ends is None:
-        return np.zeros(0, PAIR)
+    bins, pairs = binning.bins, binning.tables.quality.duplicated_pairs
     held = np.bincount(binning.labels[contigs] + 1, minlength=bins.height + 1)[1:]
-    is_wanted = np.append((held == bins["contigs"]) & (bins["duplication"] > 0), False)
-    labels = binning.labels[rows]
-    members = np.flatnonzero(is_wanted[labels])
-    members = members[np.argsort(labels[members], kind="stable")]
-    groups = [group.tolist() for group in np.split(members, np.flatnonzero(np.diff(labels[members])) + 1)]
-    with Job(binning.threads) as job:
-        pairs = np.array(
-            _core.duplicated_pairs(job, assembly.homology_seeds, assembly.homology_ends, groups), PAIR
-        )
-    pairs["contig"], pairs["other"] = rows[pairs["contig"]], rows[pairs["other"]]
-    return pairs
+    is_wanted = (held == bins["contigs"]) & (bins["duplication"] > 0)
+    wanted: NDArray[Any] = pairs[is_wanted[binning.labels[pairs["contig"]]]]
+    return wanted
 
 
 def copies_and_gaps(binning: BinSet) -> NDArray[Any]:

@@ -12,6 +12,6 @@ mod stretches;
 #[cfg(test)]
 mod tests;
 
-pub use duplication::{duplicated_share, duplicated_shares};
+pub use duplication::{Duplication, duplication, duplications};
 pub use orthology::{Homologs, homologs};
 pub use seeds::{Seed, Seeds, by_contig};

@@ -86,7 +86,7 @@ fn usual_copies(stretches: &[Stretch], copies: &[u32], contigs: &[&[Seed]]) -> u
     copies[copies.len() / 2]
 }
 
-fn bases(stretch: &Stretch) -> f32 {
+pub fn bases(stretch: &Stretch) -> f32 {
     BASES_PER_SEED
         * (stretch.last[0] - stretch.first[0]).min(stretch.last[1].abs_diff(stretch.first[1])) as f32
 }

@@ -47,6 +47,10 @@ fn every_seed_against_every_other(contigs: &[Vec<Seed>]) -> Vec<Match> {
     matches
 }
 
+fn duplicated_share(contigs: &[&[Seed]]) -> f32 {
+    duplication(contigs, (0..contigs.len()).collect()).share
+}
+
 #[test]
 fn matches_are_those_of_comparing_all_seeds() {
     let mut total = 0;

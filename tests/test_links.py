@@ -44,6 +44,25 @@ def test_overlaps_match_a_comparison_of_all_ends(seed):
     assert overlaps_of(contigs, min_length=300) == expected
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_the_overlaps_near_long_contigs_give_the_links_that_all_overlaps_give(seed):
+    draw = random.Random(seed)
+    genome = random_bases(draw, 600_000)
+    starts = [draw.randrange(len(genome)) for _ in range(9000)]
+    contigs = [genome[start : start + (400 if start % 80 == 0 else 200)] for start in starts]
+    assembly = metabat_rs.read_assembly(contigs, min_length=400, overlaps=True)
+    ends = [draw.sample(range(2 * len(contigs)), 2) for _ in range(1500)]
+    pairs = Links.of(assembly.names, ends, LinkKind.PAIR)
+    near = assembly.overlaps_near(400, pairs)
+    assert len(near) < len(assembly.overlaps)
+    found, expected = (
+        Links.gathered([overlaps, pairs], assembly.names).followed(assembly.rows)
+        for overlaps in (near, assembly.overlaps)
+    )
+    assert expected.hops.max() == 4
+    np.testing.assert_equal(found.arrays, expected.arrays)
+
+
 @pytest.mark.parametrize(("k", "is_found"), [(20, False), (21, True), (141, True), (255, True), (256, False)])
 def test_every_k_of_the_assemblers_is_found(k, is_found):
     genome = random_bases(random.Random(k), 2000)

@@ -94,6 +94,7 @@ def bin_contigs(
     name: str | None = None,
     columns: str | Iterable[str | int] | None = None,
     rules: DepthRules | None = None,
+    keep_variances: bool = True,
     threads: int | None = None,
 ) -> Binning:
     """Sort contigs into genomes.
@@ -102,6 +103,7 @@ def bin_contigs(
     cannot start one. Clusters under `min_bin_size` bases are not bins. `circular` names the
     circles that the headers do not state, or a file that does. `medoid_rules` sets the medoid method's
     parameters. Of contigs with the same bases only the first is clustered, and the others follow it.
+    `keep_variances=False` frees the variances of depth tables, unless the method or `write` needs them.
     `columns` chooses the samples of depth tables, as for `read_coverage`. `graph` is the assembler's GFA
     file. `links` take the place of those that the overlaps and the coverage give, so `[]` bins without them.
     """
@@ -135,8 +137,13 @@ def bin_contigs(
     if method == "pooled" and (gfa := assembly.graph if graph is None else Source.of(graph)):
         assembly, graph_links = read_graph(gfa, assembly, threads)
     depths = read_coverage(coverage, assembly, columns=columns, rules=rules, threads=threads)
-    parts = [assembly.overlaps, depths.links] if given_links is None else given_links
+    if not (keep_variances or method == "medoid" or any(sample.computed for sample in depths.samples)):
+        depths = replace(depths, known_variance=None)
+    parts = [depths.links] if given_links is None else given_links
     links = Links.gathered([*parts, graph_links], assembly.names, threads)
+    if features["overlaps"]:
+        overlaps = assembly.overlaps_near(min_contig, links, threads)
+        links = Links.gathered([overlaps, links], assembly.names, threads)
     found = find_bins(
         _run_name(name, assembly),
         assembly,

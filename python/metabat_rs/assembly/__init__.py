@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from metabat_rs import _core
-from metabat_rs.arrays import Counts, Doubles, Flags, Floats, Labels
+from metabat_rs.arrays import Codes, Counts, Doubles, Flags, Floats, Labels
 from metabat_rs.errors import InputError, ParameterError
 from metabat_rs.files.fasta import write_groups
 from metabat_rs.files.formats import sequence_format
@@ -55,8 +55,8 @@ class Assembly:
     word_contrasts: NDArray[np.int16] | None = None
     """A sample of how `codon_words` differ between two pieces of one contig."""
     marker_hits: NDArray[Any] | None = None
-    overlaps: Links | None = None
-    """Between the ends of all contigs, however short."""
+    tips: Codes | None = None
+    """The packed bases at both ends of each contig, however short, in which overlaps are found."""
     graph: Source | None = None
     """The GFA file whose segments the contigs are, if they were given so."""
     homology_seeds: NDArray[np.uint32] | None = None
@@ -86,6 +86,20 @@ class Assembly:
     def copies(self) -> Counts:
         """Those of `rows` that repeat an earlier contig."""
         return np.flatnonzero(self.originals != np.arange(len(self)))
+
+    @cached_property
+    def overlaps(self) -> Links | None:
+        """Between the ends of all contigs, however short."""
+        return None if self.tips is None else self.overlaps_near(0, Links.of(self.names))
+
+    def overlaps_near(self, min_length: int, known: Links, threads: int | None = None) -> Links:
+        """Those of `overlaps` that can lie on a way between contigs of `min_length`, and perhaps others.
+
+        A way may also take the `known` links, which are on this assembly's contigs.
+        """
+        assert self.tips is not None
+        with Job(threads) as job:
+            return Links(self.names, **_core.find_overlaps(job, self.tips, self.lengths >= min_length, known))
 
     def bin_digests(self, labels: Labels, bins: int) -> list[str]:
         """For each bin, a digest of its contigs' bases that ignores their names and order."""
@@ -133,7 +147,7 @@ def read_assembly(
     """Read a FASTA or GFA file, a mapping of names to sequences, or sequences (named contig_1, ...).
 
     `tnf`, `codon_words` and `markers` choose the features to take from contigs of at least `min_length`.
-    `overlaps` finds the links between contigs whose ends have the same bases.
+    `overlaps` keeps what `Assembly.overlaps` needs, to link contigs whose ends have the same bases.
     An `Assembly` is read again only for the features that it lacks for those contigs.
     """
     wanted = (tnf, codon_words, markers, overlaps)
@@ -155,15 +169,12 @@ def read_assembly(
 def _read(source: Source, min_length: int, wanted: Sequence[bool], threads: int | None) -> dict[str, Any]:
     tnf, codon_words, markers, overlaps = wanted
     with Job(threads) as job:
-        fields = _core.read_assembly(job, source, min_length, (tnf, codon_words, markers, overlaps))
-    if overlaps:
-        fields["overlaps"] = Links(fields["names"], **fields["overlaps"])
-    return fields
+        return _core.read_assembly(job, source, min_length, (tnf, codon_words, markers, overlaps))
 
 
 def _with_features(given: Assembly, min_length: int, wanted: Sequence[bool], threads: int | None) -> Assembly:
     is_reusable = np.array_equal(given.rows, np.flatnonzero(given.lengths >= min_length))
-    features = list(zip(("tnf", "codon_words", "marker_hits", "overlaps"), wanted, strict=True))
+    features = list(zip(("tnf", "codon_words", "marker_hits", "tips"), wanted, strict=True))
     lacking = [
         is_wanted and (not is_reusable or getattr(given, name) is None) for name, is_wanted in features
     ]

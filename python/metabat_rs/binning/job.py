@@ -38,11 +38,10 @@ def find_bins(
     is_circular[assembly.originals[assembly.circular]] = True
     if is_circular.any() and method == "pooled":
         parameters = {"circular_contigs": int(assembly.circular.sum())}
-    depths = given_depths
     if method == "medoid":
-        require_depth_units(depths)
-        # Estimates are made before the depths of a contig's copies are added up.
-        depths = replace(depths, known_variance=depths.variance)
+        require_depth_units(given_depths)
+    # Only the medoid method reads variances. They are estimated before those of copies are added up.
+    depths = replace(given_depths, known_variance=given_depths.variance if method == "medoid" else None)
 
     def assign(depths: Coverage, rows: Counts) -> Assignment:
         informative = screen(assembly, depths, rows)
@@ -100,7 +99,7 @@ def find_bins(
         reasons=reasons,
         settings={"method": method, "min_contig": assembly.min_length, **settings, **parameters},
         composition=composition,
-        merged_coverage=depths,
+        merged_coverage=depths if assembly.copies.size else None,
         links=followed,
         groups=groups,
         threads=threads,

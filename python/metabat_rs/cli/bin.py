@@ -18,4 +18,4 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     keywords = {**options.method(args), "graph": args.graph, "medoid_rules": medoid_options.rules(args)}
-    runs.bin_and_write(args, partial(metabat_rs.bin_contigs, **keywords))
+    runs.bin_and_write(args, partial(metabat_rs.bin_contigs, keep_variances=False, **keywords))

@@ -11,7 +11,6 @@ use crate::io::chunks::{Chunk, Chunks};
 use crate::io::fasta::{self, Record};
 use crate::io::headers::{self, Topology};
 use crate::io::text::Source;
-use crate::links::Link;
 use crate::links::overlaps::{self, Tip};
 use crate::markers::{Hit, Scanner};
 use crate::memory::fallibly;
@@ -28,7 +27,7 @@ pub struct Wanted {
     pub codon_words: bool,
     /// Marker genes and the seeds of homology: what the quality of a bin is judged by.
     pub markers: bool,
-    /// Among all contigs, however short.
+    /// The tips of all contigs, however short, in which overlaps are found.
     pub overlaps: bool,
 }
 
@@ -52,9 +51,8 @@ pub struct Assembly {
     pub originals: Vec<i32>,
     /// See [`duplicates::is_flipped`].
     pub flipped: Vec<bool>,
-    pub overlaps: Vec<Link>,
-    /// Two for each contig, until the overlaps are found.
-    tips: Vec<Tip>,
+    /// Two for each contig.
+    pub tips: Vec<Tip>,
     /// One row of [`tetramers::TETRAMERS`] for each contig of at least `min_length`.
     pub tnf: Vec<f32>,
     /// For the same contigs.
@@ -99,7 +97,6 @@ pub fn read(source: Source, wanted: Wanted, control: &Control) -> Result<Assembl
         return Err(source.error(format_args!("record {}: the contig name {name} is used twice", row + 1)));
     }
     assembly.originals = duplicates::originals(&assembly.digests, &assembly.lengths, wanted.min_length);
-    assembly.overlaps = overlaps::find(&std::mem::take(&mut assembly.tips), control)?;
     Ok(assembly)
 }
 

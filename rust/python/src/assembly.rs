@@ -8,6 +8,7 @@ use metabat_core::composition::nearest;
 use metabat_core::composition::tetramers::TETRAMERS;
 use metabat_core::io::circles;
 use metabat_core::io::split::{self, Plan, Style};
+use metabat_core::links::overlaps::TIP_BYTES;
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
@@ -15,7 +16,6 @@ use pyo3::types::{PyDict, PyString};
 
 use crate::convert::{PySource, borrow_names, matrix};
 use crate::job::Job;
-use crate::links::links_to_python;
 use crate::markers::hits_to_python;
 
 /// Returns the fields of Python's `Assembly`.
@@ -46,7 +46,7 @@ fn read_assembly(
     fields.set_item("originals", found.originals.into_pyarray(py))?;
     fields.set_item("flipped", found.flipped.into_pyarray(py))?;
     if overlaps {
-        fields.set_item("overlaps", links_to_python(py, &found.overlaps)?)?;
+        fields.set_item("tips", matrix(py, found.tips.into_flattened(), TIP_BYTES)?)?;
     }
     if tnf {
         fields.set_item("tnf", matrix(py, found.tnf, TETRAMERS)?)?;

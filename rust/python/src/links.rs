@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use metabat_core::io::{gfa, links_table};
-use metabat_core::links::{self, Kind, Link, graph};
+use metabat_core::links::{self, Kind, Link, graph, overlaps};
 use numpy::{IntoPyArray, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
@@ -57,6 +57,18 @@ pub fn links_to_python<'py>(py: Python<'py>, links: &[Link]) -> PyResult<Bound<'
 fn add_up_links<'py>(py: Python<'py>, job: Job, raw: PyLinks) -> PyResult<Bound<'py, PyDict>> {
     let raw = raw.to_vec()?;
     links_to_python(py, &job.run(py, |_| Ok(links::add_up(raw)))?)
+}
+
+#[pyfunction]
+fn find_overlaps<'py>(
+    py: Python<'py>,
+    job: Job,
+    tips: PyReadonlyArray2<u8>,
+    wanted: PyReadonlyArray1<bool>,
+    known: PyLinks,
+) -> PyResult<Bound<'py, PyDict>> {
+    let (tips, wanted, known) = (tips.as_slice()?.as_chunks().0, wanted.as_slice()?, known.to_vec()?);
+    links_to_python(py, &job.run(py, |control| overlaps::find(tips, wanted, &known, control))?)
 }
 
 #[pyfunction]
@@ -116,6 +128,7 @@ pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(write_segments, module)?)?;
     module.add_function(wrap_pyfunction!(digest_table, module)?)?;
     module.add_function(wrap_pyfunction!(read_links, module)?)?;
+    module.add_function(wrap_pyfunction!(find_overlaps, module)?)?;
     module.add_function(wrap_pyfunction!(add_up_links, module)?)?;
     module.add_function(wrap_pyfunction!(follow_links, module)?)
 }

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::{End, Link, add_up, contig_of, merge_neighbours};
 use crate::{Control, Result};
 
-const MAX_HOPS: u8 = 4;
+pub(super) const MAX_HOPS: u8 = 4;
 /// No way leads on through an end with more links, since it would reach half the assembly.
 const MAX_EXITS: usize = 48;
 /// The search from an end stops when it has more ways open.

@@ -27,6 +27,19 @@ def binning(community):
     return metabat_rs.bin_contigs(community.contigs, community.depth, threads=2)
 
 
+def test_variances_are_freed_only_on_request(binning, community):
+    lean = metabat_rs.bin_contigs(community.contigs, community.depth, keep_variances=False)
+    assert lean.coverage.known_variance is None and binning.coverage.known_variance is not None
+    np.testing.assert_array_equal(lean.labels, binning.labels)
+
+
+def test_a_public_name_loads_only_what_it_needs():
+    code = "import sys; from metabat_rs import bin_contigs; print(*sys.modules)"
+    modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout.split()
+    assert "metabat_rs.pipeline" in modules and "metabat_rs.cohort" not in modules
+    assert all(getattr(metabat_rs, name).__name__ == name for name in metabat_rs.__all__)
+
+
 def test_a_pickled_result_writes_the_same_files(binning, tmp_path):
     binning.write(tmp_path / "a")
     pickle.loads(pickle.dumps(binning)).write(tmp_path / "b")

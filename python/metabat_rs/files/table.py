@@ -74,10 +74,12 @@ class Table(dict[str, NDArray[Any]]):
         return f"[{self.height:,} rows, {len(self):,} columns]"
 
 
-def write_tsv(table: Mapping[str, NDArray[Any]], path: Path, preamble: str | None = None) -> None:
+def write_tsv(
+    table: Mapping[str, NDArray[Any]], path: Path, preamble: str | None = None, threads: int = 1
+) -> None:
     """With a preamble in place of the header, the file is for tools and its text is left as it is."""
     columns = [_for_core(name, values) for name, values in table.items()]
-    with Job(1) as job:
+    with Job(threads) as job:
         _core.write_columns(job, path, list(table) if preamble is None else preamble, columns)
 
 

@@ -76,7 +76,7 @@ def write_results(
         earlier = (read_record(folder.path) or {}).get("name", binning.name)
         if earlier != binning.name:
             log.warning("replacing the results of %s in %s", earlier, folder.path)
-        _write_tables(binning, folder)
+        _write_tables(binning, folder, threads)
         # Depths that came through a pipe or an array may be the earlier table's.
         if not all(sample.computed or Path(sample.source).is_file() for sample in samples):
             folder.spare_depth_tables()
@@ -107,13 +107,13 @@ def _write_fasta(binning: BinSet, folder: ResultsFolder, options: FastaOptions, 
         )
 
 
-def _write_tables(binning: BinSet, folder: ResultsFolder) -> None:
+def _write_tables(binning: BinSet, folder: ResultsFolder, threads: int) -> None:
     name, pairs = binning.name, binning.tables.contig2bin
-    write_tsv(pairs, folder.file("contig2bin.tsv"), preamble="")
+    write_tsv(pairs, folder.file("contig2bin.tsv"), "", threads)
     cami_header = f"@Version:0.9.0\n@SampleID:{name}\n@@SEQUENCEID\tBINID\n"
-    write_tsv(pairs, folder.file(f"{name}.binning"), preamble=cami_header)
+    write_tsv(pairs, folder.file(f"{name}.binning"), cami_header, threads)
     for table in _TABLES:
-        write_tsv(getattr(binning.tables, table), folder.file(f"{table}.tsv"))
+        write_tsv(getattr(binning.tables, table), folder.file(f"{table}.tsv"), threads=threads)
     folder.file(f"{name}_mqc.json").write_text(json.dumps(_multiqc_section(binning), indent=2) + "\n")
 
 

@@ -4,6 +4,8 @@ use std::fs::File;
 use std::io::Write;
 use std::path::Path;
 
+use rayon::prelude::*;
+
 use crate::{Control, Error, Result};
 
 const ROWS_AT_ONCE: usize = 1 << 13;
@@ -46,20 +48,27 @@ pub fn write(path: &Path, layout: Layout, columns: &[Column], control: &Control)
         Layout::ForTools(preamble) => text.extend_from_slice(preamble.as_bytes()),
         Layout::ForPeople(header) => line(header, &mut text, |name, text| inert(name, text)),
     }
-    for row in 0..rows {
-        line(columns, &mut text, |column, text| match (column, layout) {
-            (Column::Text(values), Layout::ForTools(_)) => text.extend_from_slice(values[row].as_bytes()),
-            (Column::Text(values), Layout::ForPeople(_)) => inert(values[row], text),
-            (Column::Whole(values), _) => fixed_point(values[row], 0, text),
-            (Column::Real(values, decimals), _) => real(values[row], *decimals, text),
-        });
-        if (row + 1) % ROWS_AT_ONCE == 0 {
+    file.write_all(&text).map_err(failed)?;
+    let format = |first: usize| {
+        let mut text = Vec::new();
+        for row in first..rows.min(first + ROWS_AT_ONCE) {
+            line(columns, &mut text, |column, text| match (column, layout) {
+                (Column::Text(values), Layout::ForTools(_)) => text.extend_from_slice(values[row].as_bytes()),
+                (Column::Text(values), Layout::ForPeople(_)) => inert(values[row], text),
+                (Column::Whole(values), _) => fixed_point(values[row], 0, text),
+                (Column::Real(values, decimals), _) => real(values[row], *decimals, text),
+            });
+        }
+        text
+    };
+    let firsts = Vec::from_iter((0..rows).step_by(ROWS_AT_ONCE));
+    for wave in firsts.chunks(4 * rayon::current_num_threads()) {
+        for text in wave.par_iter().copied().map(format).collect::<Vec<_>>() {
             file.write_all(&text).map_err(failed)?;
-            text.clear();
             control.advance(ROWS_AT_ONCE as u64)?;
         }
     }
-    file.write_all(&text).map_err(failed)
+    Ok(())
 }
 
 fn line<T>(cells: &[T], text: &mut Vec<u8>, write_cell: impl Fn(&T, &mut Vec<u8>)) {

@@ -10,10 +10,11 @@ from metabat_rs import presets
 from metabat_rs.methods import pooled
 
 
-def read_genomes(folder, assembly):
+def read_genomes(folder, assembly, is_left_out=lambda genome: False):
     """Each contig's genome as a number, or -1."""
     truth = dict(line.split("\t")[:2] for line in (folder / "truth.tsv").read_text().splitlines())
-    numbers = {genome: number for number, genome in enumerate(dict.fromkeys(truth.values()))}
+    genomes = (genome for genome in dict.fromkeys(truth.values()) if not is_left_out(genome))
+    numbers = {genome: number for number, genome in enumerate(genomes)}
     return np.array([numbers.get(truth.get(name), -1) for name in assembly.names])
 
 

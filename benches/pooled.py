@@ -9,7 +9,6 @@ from collections import Counter, defaultdict
 import numpy as np
 
 import harness
-import metabat_rs
 from labelled import LabelledSet
 from metabat_rs import presets
 
@@ -21,6 +20,7 @@ PARTS = {
     "splitting": {"split_starts": 0},
     "rounds after the first": {"max_rounds": 1},
     "axes between close clusters": {"close_axes_doubt": 1},
+    "the search among relatives": {"max_close_clusters": 0},
     "fitting the noise": {"noise_steps": 0},
     "each cluster's own covariance": {"own_covariance_members": 0},
     "accessory contigs": {"min_accessory_samples": 1e9},
@@ -39,14 +39,10 @@ def variants(data):
 
 
 def score(args, data, labels):
-    """The yardstick's counts, and the bins that are graded medium or better, rightly or not."""
     table, rows = args.work / "pooled.tsv", np.flatnonzero(labels >= 0)
     table.write_text("".join(f"{data.assembly.names[row]}\t{labels[row]}\n" for row in rows))
-    scores, content = harness.score(args.shared, data.folder, table), data.content(labels)
-    is_graded = np.isin(metabat_rs.estimate_quality(data.assembly, labels).grade, ("near_complete", "medium"))
-    is_false = is_graded & (content.max(axis=1) < 0.9 * content.sum(axis=1))
-    counts = {"Near-complete": scores["near_complete"], "Medium": scores["medium"], "Mixed": scores["mixed"]}
-    return counts | {"Graded medium or better": int(is_graded.sum()), "Of those, mixed": int(is_false.sum())}
+    scores = harness.score(args.shared, data.folder, table)
+    return {"Near-complete": scores["near_complete"], "Medium": scores["medium"], "Mixed": scores["mixed"]}
 
 
 def calibrate(data, found, tallies):

@@ -45,7 +45,7 @@ def test_many_samples(tmp_path, suffix, word, count):
 def test_many_bins(tmp_path):
     draw = random.Random(1)
     (tmp_path / "a.fa").write_text("".join(f">c{n}\n{dna(draw, 3000)}\n" for n in range(150)))
-    rows = ("\t".join(str(90.5 * draw.randrange(2)) for _ in range(150)) for _ in range(150))
+    rows = ("\t".join(str(900.5 * (row == column)) for column in range(150)) for row in range(150))
     (tmp_path / "d.tsv").write_text("".join(f"c{n}\t{row}\n" for n, row in enumerate(rows)))
     run(tmp_path, "bin a.fa d.tsv --min-bin-size 1 --gzip -o out")
     bins = len(list((tmp_path / "out/bins").iterdir()))

@@ -84,6 +84,24 @@ def test_the_unit_of_a_sample_does_not_matter(unit, columns):
     assert mixture.recovered(mixture.bin().labels) == {0, 1, 2}
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_other_units_give_the_very_same_confidences(seed):
+    # Powers of two, so that no depth is rounded.
+    strains = [cut(relative(genome(1), 0.01, strain), strain, mean=2500) for strain in range(2)]
+    mixture = Mixture(strains, [(6, 3, 0.1), (4, 4.5, 0.2)])
+    expected = mixture.bin()
+    mixture.depths *= 2.0 ** np.random.default_rng(seed).integers(-8, 8, 3)
+    found = mixture.bin()
+    assert len(np.unique(expected.confidence)) > 100
+    np.testing.assert_array_equal(found.confidence, expected.confidence)
+    np.testing.assert_array_equal(found.labels, expected.labels)
+
+
+def test_contigs_that_share_no_sample_stay_apart():
+    contigs = cut(genome(1, markers=False), 1, 3000, 3000)[:40]
+    assert sorted(metabat_rs.bin_contigs(contigs, 20 * np.eye(40), min_bin_size=1).labels) == list(range(40))
+
+
 def test_many_small_genomes_are_not_heaped_together():
     # Forty stretches of each of 20 sources, so that composition alone would make 20 heaps.
     sources = [genome(seed, 1_200_000, 0.35 + 0.015 * seed, False) for seed in range(20)]
@@ -125,6 +143,20 @@ def test_links_bring_an_island_to_its_genome():
     alone, linked = mixture.bin().labels, mixture.bin(links=links).labels
     assert alone[20] != alone[0]
     assert linked[20] == linked[0] >= 0
+
+
+@pytest.mark.parametrize("markers", [False, True])
+def test_a_cluster_of_islands_joins_its_genome_but_a_second_genome_does_not(markers):
+    host = cut(genome(1, 2_000_000, 0.4), 1, mean=5000)
+    foreign = cut(genome(7, gc=0.62, markers=markers)[:300_000], 2, mean=5000)
+    mixture = Mixture([host, foreign, cut(genome(2, gc=0.5), 3, mean=5000)], [[10], [11], [30]])
+    rows = [list(np.flatnonzero(mixture.truth == number)) for number in range(3)]
+    for start in range(0, len(foreign), 10):
+        rows[0][5 * start + 9 : 5 * start + 9] = rows[1][start : start + 10]
+    alone = mixture.bin().labels
+    linked = mixture.bin(links=[chained(mixture, rows[0]), chained(mixture, rows[2])]).labels
+    assert alone[0] not in alone[rows[1]]
+    assert np.mean(linked[rows[1]] == linked[0]) == pytest.approx(not markers, abs=0.1)
 
 
 def test_links_separate_what_depth_hardly_can_and_wrong_links_do_no_harm():

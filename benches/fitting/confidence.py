@@ -6,19 +6,20 @@ The benchmark page reports other seeds. `pairs`, `assembled`, `wild` and `mouse-
 
 import itertools
 import re
+from dataclasses import replace
 
 import numpy as np
 
 import harness
-from labelled import LabelledSet, min_bin_size
+from labelled import LabelledSet, min_bin_size, read_genomes
 
-SOURCE = harness.DOCS.parent / "rust/core/src/pooled/verdict/confidence.rs"
+POOLED = harness.DOCS.parent / "rust/core/src/pooled"
+SOURCE = POOLED / "verdict/confidence.rs"
 REAL = ("halite", "sludge", "infant-gut")
 SIMULATED = ("single", "long-tail", "relatives", "long-read")
 LARGE = ("cohort", "virome", "crowd")
 CONTIG_TRAITS = 7
-# As `confident` in params.rs.
-CONFIDENT = 0.7
+CONFIDENT = float(re.search(r"\bconfident: f32 = ([\d.]+)", (POOLED / "params.rs").read_text())[1])
 # Of each set, so that none leads the fit.
 CONTIGS, CLUSTERS = 15_000, 400
 
@@ -50,16 +51,24 @@ def examples(data, threads):
 
 
 def main():
-    args = harness.arguments(__doc__).parse_args()
+    parser = harness.arguments(__doc__)
+    parser.add_argument("--without", nargs="+", default=[], metavar="GENUS", help="genera to leave out")
+    args = parser.parse_args()
+    left_out = (
+        *args.without,
+        *(row["id"] for row in harness.isolates(args.shared) if row["genus"] in args.without),
+    )
     sets = [
         *itertools.product(REAL, [1]),
         *itertools.product(SIMULATED, [2, 3]),
         *itertools.product(LARGE, [2]),
     ]
     folders = ((name, harness.yardstick_set(args.shared, args.work, name, seed)) for name, seed in sets)
-    found = [
-        list(examples(LabelledSet.read(folder, min_bin_size(name)), args.threads)) for name, folder in folders
-    ]
+    found = []
+    for name, folder in folders:
+        data = LabelledSet.read(folder, min_bin_size(name))
+        genomes = read_genomes(folder, data.assembly, lambda genome: genome.startswith(left_out))
+        found.append(list(examples(replace(data, genomes=genomes), args.threads)))
     source = SOURCE.read_text()
     for name, parts in zip(("CONTIG", "CLUSTER"), zip(*found, strict=True), strict=True):
         traits, outcomes = map(np.concatenate, zip(*parts, strict=True))

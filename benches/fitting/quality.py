@@ -154,5 +154,10 @@ def arguments(description: str) -> argparse.ArgumentParser:
 
 
 def main() -> None:
-    args = arguments(__doc__).parse_args()
-    BUILT_IN.write_text(fit(scan(args.shared, args.genomes)))
+    parser = arguments(__doc__)
+    parser.add_argument("--without", nargs="+", default=[], metavar="GENUS", help="genera to leave out")
+    args = parser.parse_args()
+    genomes = scan(args.shared, args.genomes)
+    BUILT_IN.write_text(
+        fit([genome for genome in genomes if genome.listing.get("genus") not in args.without])
+    )

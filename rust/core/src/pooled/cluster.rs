@@ -44,6 +44,11 @@ impl Cluster {
         Self::weighted(evidence, members, |contig| evidence.weight(contig))
     }
 
+    /// Only its members are known.
+    pub fn unweighed(members: Vec<u32>) -> Self {
+        Self { members, ..Self::default() }
+    }
+
     pub fn contigs(&self) -> impl Iterator<Item = usize> + Clone {
         self.members.iter().map(|&contig| contig as usize)
     }

@@ -58,7 +58,12 @@ impl Input<'_> {
             genomes: 1.0,
             unclustered: 0.0,
             composition: Composition::new(words, positions, params),
-            depth: Depth::new(order.len(), &units::samples(&lengths, self.samples, depths), depths, params),
+            depth: Depth::new(
+                order.len(),
+                &units::samples(&lengths, self.samples, depths, params),
+                depths,
+                params,
+            ),
             markers: Markers::new(order.par_iter().map(|&entry| self.families(entry)).collect(), params),
             homology: Homology::new(
                 order.iter().map(|entry| self.seeds[entry.word_row as usize]).collect(),

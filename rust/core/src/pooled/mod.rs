@@ -64,7 +64,7 @@ pub fn cluster(input: &Input, chosen: &[i64], params: &Params, control: &Control
         (output.confidence[place], output.trust[place]) = (verdict.confidence, verdict.trust);
         output.impurity[place] = verdict.impurity;
         if let Some(traits) = output.traits.get_mut(TRAITS * place..TRAITS * (place + 1)) {
-            traits.copy_from_slice(&[verdict.traits.0, verdict.traits.1].concat());
+            traits.copy_from_slice(&[&verdict.traits.0[..], &verdict.traits.1].concat());
         }
     });
     Ok(output)

@@ -80,6 +80,10 @@ params! {
     accessory_dropout_rate: f32 = 0.6,
     /// Variance of log depth that is added for an accessory contig, of which a part may be missing.
     accessory_variance: f32 = 0.06,
+    /// Share of two profiles' depth that must lie in samples where they match, or the odds fall with it.
+    min_matching_depth: f32 = 0.1,
+    /// Odds for each unit by which the logarithm of that share falls short.
+    disjoint_weight: f32 = 2.0,
     /// Profile odds above which a contig is not tried as accessory. Saves time.
     core_odds: f32 = 3.0,
     /// Odds of a contig's best cluster above which it is not tried as accessory to others. Saves time.
@@ -190,8 +194,12 @@ params! {
     min_training_bases: f32 = 20_000.0,
     /// Factor by which a cluster may give more of those members than the average one.
     max_training_excess: f32 = 3.0,
-    /// Factor by which a sample's counting noise must be off before it is taken for another unit.
-    min_unit_factor: f32 = 3.0,
+    /// The median depth that each sample is scaled to at most.
+    typical_depth: f32 = 5.0,
+    /// Factor by which the tenth of its contigs with the lowest depths must be longer for a sample to be faint.
+    faint_length_excess: f32 = 1.2,
+    /// The aligned bases that those are then scaled to at most: a few short reads.
+    faint_aligned_bases: f32 = 1000.0,
     /// Odds that a true member falls short by, since composition's are scaled down.
     odds_shortfall: f32 = 4.0,
     /// Steps of expectation-maximisation in each fit of the noise.
@@ -240,12 +248,6 @@ params! {
     /// Odds that a contig is of a genome that has no cluster, with the composition of its best cluster but
     /// any depth. It keeps clusters from taking contigs whose depths are plainly different.
     unseen_relative_odds: f32 = -13.0,
-    /// Share of the least size of a bin under which a cluster is a scrap in the last pass.
-    scrap_share: f32 = 0.8,
-    /// Depth in all samples from which it is. A genome that is so deep would have assembled whole.
-    min_scrap_depth: f32 = 25.0,
-    /// Odds above those of no cluster from which a bin takes a contig from a scrap.
-    max_scrap_odds: f32 = 2.0,
     /// Odds above those of no cluster that keep a contig in a cluster of its own.
     singleton_odds: f32 = 4.0,
     /// Odds by which a choice is so far behind that it is not followed up. Saves time.
@@ -273,6 +275,34 @@ params! {
     split_odds: f32 = -1.0,
     /// Share by which a cluster's size must change before a split is tried again. Saves time.
     min_change: f32 = 0.02,
+
+    // The search among relatives
+
+    /// Share of the smaller one's bases that two clusters must contest to be searched together.
+    close_doubt: f32 = 0.01,
+    /// Clusters that are searched together at most; 0 leaves this search out.
+    max_close_clusters: usize = 8,
+    /// Prior odds there of belonging to none of them. The whole search has settled that already.
+    unclustered_among_relatives: f32 = -10.0,
+
+    // Clusters that are no genomes
+
+    /// Share of the least size of a bin under which a cluster is a scrap in the last pass.
+    scrap_share: f32 = 0.8,
+    /// Its least depth, over the tenth percentile of all contigs'. So deep a genome would have assembled whole.
+    min_scrap_depth: f32 = 5.0,
+    /// Odds above those of no cluster from which a bin takes a contig from a scrap.
+    max_scrap_odds: f32 = 7.0,
+    /// Marker genes under which a cluster may be a genome's islands.
+    max_island_genes: f32 = 5.0,
+    /// Share of the genome's bases that those may have.
+    max_island_share: f32 = 0.3,
+    /// Share of their own bases that they may repeat of it. More are a relative's.
+    max_island_duplication: f32 = 0.03,
+    /// Odds that their links to it must add up to.
+    min_island_link_odds: f32 = 8.0,
+    /// Share of their links to other clusters that must lead to it.
+    island_link_share: f32 = 0.75,
 
     // The verdict
 

@@ -2,7 +2,7 @@
 
 use super::cluster::Cluster;
 use super::evidence::composition::{AXES, CompositionNoise};
-use super::evidence::{Contact, Evidence, Families};
+use super::evidence::{Contact, Evidence, Families, Part};
 use super::learn::{noise, training_members};
 use super::{Input, Output, Params, cluster};
 use crate::Control;
@@ -164,6 +164,29 @@ fn partial_genomes_join_by_markers_only_if_the_rest_agrees() {
         assert!(odds([(first, 0), (second, 40)]) > 0.0);
         assert!(odds([(first, 0), (second, 10)]) < 0.0);
         assert!(odds([(first, 0), (foreign, 40)]) < 0.0);
+    });
+}
+
+#[test]
+fn a_part_gives_the_odds_of_the_whole() {
+    Community::new(3, 300.0).with_evidence(|mut evidence, genomes| {
+        let shared = Contact { duplicated: 9000.0, ..Contact::default() };
+        let pairs = genomes[0].iter().zip(&genomes[1]).chain(genomes[0].iter().zip(&genomes[2]));
+        evidence.homology.pairs = pairs.map(|(&a, &b)| ([a.min(b), a.max(b)], shared)).collect();
+        evidence.homology.pairs.sort_by_key(|(pair, _)| *pair);
+        evidence.gather_contacts();
+        let mut contigs = genomes[..2].concat();
+        contigs.sort_unstable();
+        let odds = |evidence: &Evidence, [a, b]: [Vec<u32>; 2]| {
+            let contact = evidence.contacts.between(&a, &b);
+            (contact, evidence.pair_odds(&Cluster::of(evidence, a), &Cluster::of(evidence, b), &contact))
+        };
+        let (part, whole) = (Part(&contigs), [0, 1].map(|genome| genomes[genome].clone()));
+        let renumbered =
+            whole.clone().map(|own| own.iter().filter_map(|&contig| part.number(contig)).collect());
+        let expected = odds(&evidence, whole);
+        assert_eq!(expected.0.duplicated, 9000.0 * CONTIGS as f32);
+        assert_eq!(odds(&evidence.part(part), renumbered), expected);
     });
 }
 

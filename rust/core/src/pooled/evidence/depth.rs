@@ -2,6 +2,7 @@
 
 use rayon::prelude::*;
 
+use super::Part;
 use super::depth_noise::{DepthNoise, Noise};
 use crate::matrix::Matrix;
 use crate::pooled::Params;
@@ -119,6 +120,11 @@ impl<'p> Depth<'p> {
         }
     }
 
+    pub fn part(&self, part: Part) -> Self {
+        let (depths, totals) = (part.rows(&self.depths), part.values(&self.totals));
+        Self { depths, totals, noise: self.noise.clone(), ..*self }
+    }
+
     /// Multiplies each sample's depths by its factor.
     pub fn rescale(&mut self, factors: &[f32]) {
         let rows = self.depths.values.par_chunks_mut(self.depths.columns);
@@ -224,19 +230,25 @@ impl<'p> Depth<'p> {
     #[inline(always)]
     fn profile_odds(&self, a: Profile, b: Profile, ratio: f32, noise: &Noise) -> f32 {
         let greater = |a: f32, b: f32| if b > a { b } else { a };
-        let (mut odds, mut peaks, mut informative) = ([0.0; LANES], [1.0; LANES], [0.0; LANES]);
+        let (mut odds, mut peaks) = ([0.0; LANES], [1.0; LANES]);
+        let (mut informative, mut matching) = ([0.0; LANES], [0.0; LANES]);
         for (a, b) in sample_lanes(a, b) {
             for lane in 0..LANES {
                 let residual = self.residual(a[lane], ratio * b[lane], noise);
                 odds[lane] += ln(residual.matched + residual.unmatched);
                 peaks[lane] = greater(peaks[lane], residual.peak);
                 informative[lane] += (residual.level / self.params.informative_depth).min(1.0);
+                matching[lane] += a[lane] * residual.closeness * residual.closeness;
             }
         }
+        // Dropouts and spikes excuse a few samples, but not those that hold nearly all the depth of `a`.
+        let least = self.params.min_matching_depth * a.total;
+        let disjoint = ln(((lanes::total(matching) + TRACE) / (least + TRACE)).min(1.0));
         // The ratio was fitted, which makes one sample match for free.
         let free = ln(peaks.into_iter().fold(1.0, greater));
         (self.params.independent_samples / lanes::total(informative)).min(1.0).sqrt()
             * (lanes::total(odds) - free)
+            + self.params.disjoint_weight * disjoint
     }
 
     /// Adds the odds of the shared factor to those of the profile.

@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 
+use super::Part;
 use super::contacts::Contact;
 use crate::homology::{Seed, homologs};
 use crate::pooled::Params;
@@ -24,6 +25,11 @@ pub struct Homology<'p> {
 impl<'p> Homology<'p> {
     pub fn new(seeds: Vec<&'p [Seed]>, params: &'p Params) -> Self {
         Self { seeds, pairs: Vec::new(), compared: BTreeMap::new(), params }
+    }
+
+    pub fn part(&self, part: Part) -> Self {
+        let pairs = part.pairs(&self.pairs, |(pair, _)| *pair).map(|(pair, (_, contact))| (pair, *contact));
+        Self { pairs: pairs.collect(), ..Self::new(part.values(&self.seeds), self.params) }
     }
 
     /// Compares the contigs within each sorted group, unless nearly all of them have been compared before.

@@ -4,6 +4,7 @@
 
 use rayon::prelude::*;
 
+use super::Part;
 use super::contacts::Contact;
 use super::depth::Depth;
 use crate::links::{Kind, Link};
@@ -53,6 +54,11 @@ impl<'p> Links<'p> {
         joins.par_sort_unstable_by_key(|join| join.contigs);
         joins.dedup_by(|other, kept| (kept.contigs == other.contigs).then(|| kept.absorb(other)).is_some());
         Self { joins, params }
+    }
+
+    pub fn part(&self, part: Part) -> Self {
+        let joins = part.pairs(&self.joins, |join| join.contigs);
+        Self { joins: joins.map(|(contigs, join)| Join { contigs, ..*join }).collect(), ..*self }
     }
 
     pub fn contacts(&self) -> impl Iterator<Item = ([u32; 2], Contact)> {

@@ -54,6 +54,15 @@ impl<'p> Markers<'p> {
             / families.max(0.5 * self.params.genome_families)
     }
 
+    /// The share of the lesser genome, if the markers are of two. Partial genomes repeat little of each other.
+    pub fn foreign_share(&self, content: &MarkerContent, bases: f32) -> f32 {
+        let genes = content.genes / self.params.genome_families;
+        let repeated = genes - content.families.count() / self.params.genome_families;
+        // The two completenesses add up to `genes`, and their product is `repeated`.
+        let lesser = 0.5 * (genes - (genes * genes - 4.0 * repeated).max(0.0).sqrt());
+        self.relevance(content.genes, bases) * lesser / genes.max(0.5)
+    }
+
     /// For a contig beside a cluster, or for two clusters. `genes` and `bases` give the relevance.
     #[inline(always)]
     pub fn odds(&self, a: Families, b: Families, genes: f32, bases: f32) -> f32 {

@@ -12,6 +12,7 @@ mod homology;
 pub mod length;
 pub mod links;
 mod markers;
+mod part;
 
 pub use self::composition::Composition;
 pub use self::contacts::{Contact, Contacts};
@@ -23,6 +24,7 @@ pub use self::homology::Homology;
 pub use self::links::Links;
 use self::markers::MarkerContent;
 pub use self::markers::Markers;
+pub use self::part::Part;
 use super::Params;
 use super::cluster::Cluster;
 use crate::simd::{self, lanes};
@@ -153,6 +155,12 @@ impl Evidence<'_> {
         self.contacts.between(&cluster.members, &cluster.members).duplicated / cluster.bases
     }
 
+    /// Whether so much of a large cluster is there twice that it must be several genomes.
+    pub fn is_mixture(&self, cluster: &Cluster) -> bool {
+        cluster.bases > self.params.established_bases
+            && self.duplication(cluster) >= self.params.phasing_duplication
+    }
+
     /// The contig's weight in a mean, if it surely belongs there.
     #[inline(always)]
     pub fn weight(&self, contig: usize) -> f32 {
@@ -258,9 +266,19 @@ impl Evidence<'_> {
         self.unclustered - self.params.island_allowance
     }
 
-    /// See [`Params::unseen_relative_odds`]. The more genomes there are, the more have a like composition.
-    pub fn unseen_relative_odds(&self) -> f32 {
-        self.params.unseen_relative_odds + self.merge_threshold(self.genomes)
+    /// The odds that a contig which has these `odds` for a cluster, without depth, is of a relative that has none.
+    /// The more genomes there are, the more have a like composition.
+    pub fn unseen_relative_odds(&self, cluster: &Cluster, odds: f32) -> f32 {
+        // Markers and homology keep relatives out of a genome, and strains bend the depths of its own contigs.
+        if self.is_genome(cluster) {
+            return f32::MIN;
+        }
+        odds + self.params.unseen_relative_odds + self.merge_threshold(self.genomes)
+    }
+
+    /// Whether the cluster has the markers of half a prokaryote.
+    pub fn is_genome(&self, cluster: &Cluster) -> bool {
+        cluster.summary.markers.genes > 0.5 * self.params.genome_families
     }
 
     /// The chance that a contig with these `odds` for a cluster is a typical part of its genome.

@@ -1,6 +1,9 @@
 //! Fits the noise to the assembly at hand, from how contigs lie around their clusters.
 
+use rayon::prelude::*;
+
 use super::Member;
+use super::units::quantile;
 use crate::pooled::Params;
 use crate::pooled::evidence::Evidence;
 use crate::pooled::evidence::composition::{CompositionNoise, misfit};
@@ -11,27 +14,33 @@ use crate::simd::lanes::ln;
 
 /// Samples with less depth than this say nothing.
 const FAINT: f32 = 0.05;
+/// Members that one task observes.
+const BATCH: usize = 32;
 
-/// How many members a fit needs. Each sample is an observation, so many samples need few contigs.
+/// How many members a fit needs. Each sample that has the contig is an observation.
 pub fn members_needed(depth: &Depth) -> usize {
-    (24_000 / depth.depths.columns.max(1)).clamp(200, 3000)
+    let examples = (0..depth.depths.rows()).step_by(depth.depths.rows() / 200 + 1);
+    let seen = examples.clone().flat_map(|contig| depth.depths.row(contig)).filter(|&&depth| depth > FAINT);
+    (24_000 * examples.len() / seen.count().max(1)).clamp(200, 3000)
 }
 
-/// A few steps of expectation-maximisation.
-/// Returns whether a sample proved to be in another unit than the rest, and was rescaled.
-pub fn refit(evidence: &mut Evidence, members: &[Member]) -> bool {
-    let mut factors = Vec::new();
+/// A few steps of expectation-maximisation. With several samples, it rescales their depths too.
+pub fn refit(evidence: &mut Evidence, members: &[Member]) {
+    let mut sums = Sums::default();
     for _ in 0..evidence.params.noise_steps {
-        let mut sums = Sums { units: vec![Rate::default(); evidence.depth.samples], ..Sums::default() };
-        members.iter().for_each(|member| sums.observe(evidence, member));
+        let observe = |members: &[Member]| {
+            let mut sums = Sums { units: vec![Rate::default(); evidence.depth.samples], ..Sums::default() };
+            members.iter().for_each(|member| sums.observe(evidence, member));
+            sums
+        };
+        // Batches of a fixed size keep the order of the sums the same at any thread count.
+        let batches: Vec<Sums> = members.par_chunks(BATCH).map(observe).collect();
+        sums = batches.into_iter().reduce(Sums::plus).unwrap_or_default();
         sums.update(evidence);
-        factors = sums.unit_factors(evidence.params);
     }
-    let rescales = factors.iter().any(|&factor| factor != 1.0);
-    if rescales {
-        evidence.depth.rescale(&factors);
+    if sums.units.len() > 1 {
+        evidence.depth.rescale(&sums.unit_factors(evidence.params));
     }
-    rescales
 }
 
 /// The ratio of a squared residual to its variance, as Student's t would weigh it.
@@ -52,6 +61,20 @@ struct Sums {
 }
 
 impl Sums {
+    fn plus(mut self, mut other: Self) -> Self {
+        self.rates().zip(other.rates()).for_each(|(sum, rate)| {
+            (sum.events, sum.trials) = (sum.events + rate.events, sum.trials + rate.trials);
+        });
+        self
+    }
+
+    fn rates(&mut self) -> impl Iterator<Item = &mut Rate> {
+        let Self { composition, sample, factor, dropouts, spikes, outliers, units } = self;
+        [&mut composition.0[..], &mut sample.0, &mut factor.0, dropouts, spikes, outliers, units]
+            .into_iter()
+            .flatten()
+    }
+
     fn observe(&mut self, evidence: &Evidence, member: &Member) {
         let (length, mean) = (evidence.lengths[member.contig], &member.cluster.summary);
         let (decays, depth) = (decays(length), &evidence.depth);
@@ -110,15 +133,12 @@ impl Sums {
         }
     }
 
-    /// What brings each sample's counting noise to that of the median sample.
+    /// A step towards bringing each sample's counting noise to that of the median sample.
     fn unit_factors(&self, params: &Params) -> Vec<f32> {
         let excess: Vec<f32> = self.units.iter().map(|unit| unit.estimate(1.0, params.rate_prior)).collect();
-        let mut sorted = excess.clone();
-        sorted.sort_by(f32::total_cmp);
-        // The robust excess grows only with about the cube root of the variance.
-        let factor = |&excess: &f32| (sorted[sorted.len() / 2] / excess).powi(3).clamp(0.03, 30.0);
-        let is_clear = |factor: &f32| factor.max(1.0 / factor) > params.min_unit_factor;
-        excess.iter().map(|excess| Some(factor(excess)).filter(is_clear).unwrap_or(1.0)).collect()
+        let median = quantile(&mut excess.clone(), 0.5);
+        // The robust excess grows far more slowly than the variance.
+        excess.iter().map(|excess| (median / excess).powi(2)).collect()
     }
 
     fn update(&self, evidence: &mut Evidence) {

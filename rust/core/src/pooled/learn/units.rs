@@ -1,24 +1,15 @@
-//! The unit of each sample. Counting noise is part of the model, so depths are brought to coverage
-//! by short reads: roughly from their size here, and then by the fit of the noise.
+//! The unit of each sample. Every sample is scaled by its own values, so the unit that it came in
+//! cannot matter. The fit of the noise then finds how much reads count in each.
 
 use std::collections::BTreeSet;
 
 use rayon::prelude::*;
 
+use crate::pooled::Params;
 use crate::random::scramble;
 
 /// Contigs that a sample's level is measured on.
 const EXAMPLES: usize = 4000;
-/// Aligned bases that the median contig with any read, and the tenth percentile, cannot be under.
-const LEAST_ALIGNED: [f32; 2] = [100.0, 10.0];
-/// Aligned bases that the tenth percentile is given at most, in a sample that fails that test.
-const FEW_READS: f32 = 1000.0;
-/// Where the tenth percentile has only so many, at least [`SOME_EMPTY`] of the contigs must have no read.
-const TWO_READS: f32 = 400.0;
-const SOME_EMPTY: f32 = 0.002;
-/// The median depth that is assumed of a sample in another unit, and the greatest that is believed.
-const TYPICAL_DEPTH: f32 = 5.0;
-const MAX_DEPTH: f32 = 300.0;
 
 /// The columns that say something, each with the factor that brings it to coverage. Those of zeros
 /// say nothing, nor does one that repeats an earlier one.
@@ -26,6 +17,7 @@ pub fn samples<'a>(
     lengths: &[f32],
     columns: usize,
     row: impl Fn(usize) -> &'a [f32] + Sync,
+    params: &Params,
 ) -> Vec<(usize, f32)> {
     let add = |mut digests: Vec<u64>, contig: usize| {
         let place = scramble(contig as u64) | 1;
@@ -40,30 +32,30 @@ pub fn samples<'a>(
     let mut seen = BTreeSet::from([0]);
     let kept: Vec<usize> = (0..columns).filter(|&column| seen.insert(digests[column])).collect();
     let examples = (0..lengths.len()).step_by(lengths.len().div_ceil(EXAMPLES));
-    let scale = |column: usize| scale(examples.clone().map(|contig| (row(contig)[column], lengths[contig])));
+    let scale =
+        |column: usize| scale(examples.clone().map(|contig| (row(contig)[column], lengths[contig])), params);
     kept.into_par_iter().map(|column| (column, scale(column))).collect()
 }
 
 /// From the depth and the length of some contigs.
-fn scale(contigs: impl ExactSizeIterator<Item = (f32, f32)>) -> f32 {
-    let count = contigs.len() as f32;
-    let (mut depths, mut aligned): (Vec<f32>, Vec<f32>) =
-        contigs.filter(|(depth, _)| *depth > 0.0).map(|(depth, length)| (depth, depth * length)).unzip();
-    if depths.is_empty() {
+fn scale(contigs: impl Iterator<Item = (f32, f32)>, params: &Params) -> f32 {
+    let mut contigs: Vec<(f32, f32)> = contigs.filter(|(depth, _)| *depth > 0.0).collect();
+    if contigs.is_empty() {
         return 1.0;
     }
-    let lacks_some = (depths.len() as f32) < (1.0 - SOME_EMPTY) * count;
-    let quantile = |values: &mut [f32], part: usize| {
-        *values.select_nth_unstable_by(values.len() / part, f32::total_cmp).1
+    contigs.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let typical = params.typical_depth / contigs[contigs.len() / 2].0;
+    let lowest = &contigs[..contigs.len().div_ceil(10)];
+    let median = |contigs: &[(f32, f32)], of: fn(&(f32, f32)) -> f32| {
+        quantile(&mut contigs.iter().map(of).collect::<Vec<_>>(), 0.5)
     };
-    let (depth, [median, low]) = (quantile(&mut depths, 2), [2, 10].map(|part| quantile(&mut aligned, part)));
-    if !lacks_some && low < TWO_READS {
-        (TYPICAL_DEPTH / depth).clamp(1.0, f32::MAX)
-    } else if median < LEAST_ALIGNED[0] || low < LEAST_ALIGNED[1] && depth < TYPICAL_DEPTH {
-        (TYPICAL_DEPTH / depth).min(FEW_READS / low).min(f32::MAX)
-    } else if depth > MAX_DEPTH {
-        (TYPICAL_DEPTH * MAX_DEPTH).sqrt() / depth
-    } else {
-        1.0
-    }
+    // Where the lowest depths are those of the longest contigs, they are single reads.
+    let is_faint =
+        median(lowest, |contig| contig.1) > params.faint_length_excess * median(&contigs, |contig| contig.1);
+    let faint = params.faint_aligned_bases / median(lowest, |(depth, length)| depth * length);
+    (if is_faint { typical.min(faint) } else { typical }).min(f32::MAX)
+}
+
+pub fn quantile(values: &mut [f32], share: f32) -> f32 {
+    *values.select_nth_unstable_by((values.len() as f32 * share) as usize, f32::total_cmp).1
 }

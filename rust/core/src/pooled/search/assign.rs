@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::beliefs::{self, Node};
 use crate::pooled::cluster::{self, Cluster, NONE};
-use crate::pooled::evidence::{ContigOdds, Copies, Evidence};
+use crate::pooled::evidence::{ContigOdds, Copies, Evidence, Query};
 use crate::pooled::learn::covariance::OwnCovariance;
 use crate::simd::{self, lanes::ln};
 use crate::{Control, Result};
@@ -63,6 +63,16 @@ struct Choices {
     unclustered: f32,
 }
 
+/// The contig that is being weighed.
+struct Weighed<'a> {
+    number: usize,
+    query: Query<'a>,
+    own: u32,
+    /// Its own cluster without it, if anything is left.
+    rest: Option<&'a Cluster>,
+    linked: [u32; LINKED_CANDIDATES],
+}
+
 /// Which contigs a pass weighs again.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Scope {
@@ -80,7 +90,6 @@ struct Pass<'a> {
     weights: &'a [f32],
     labels: Vec<u32>,
     covariances: Vec<OwnCovariance>,
-    scope: Scope,
 }
 
 /// `weights` are those that the clusters were gathered with.
@@ -98,7 +107,7 @@ pub fn assign(
         measured.par_iter().map(|cluster| control.check().map(|()| OwnCovariance::of(evidence, cluster)));
     let (labels, covariances) =
         (cluster::labels(clusters, evidence.count()), covariances.collect::<Result<_>>()?);
-    let pass = Pass { evidence, clusters, weights, labels, covariances, scope };
+    let pass = Pass { evidence, clusters, weights, labels, covariances };
     const BATCH: usize = 256;
     let assign_batch = |(batch, memberships): (usize, &mut [Membership])| {
         control.check()?;
@@ -162,99 +171,103 @@ impl Pass<'_> {
         std::array::from_fn(|place| best[place].1)
     }
 
-    /// Whether the cluster can no longer become a bin, and is too deep to be what assembled of a scarce genome.
-    fn is_scrap(&self, label: u32) -> bool {
-        let (cluster, params) = (&self.clusters[label as usize], self.evidence.params);
-        self.scope == Scope::All
-            && cluster.bases < params.scrap_share * self.evidence.min_bin_size
-            && cluster.summary.depth.profile().total > params.min_scrap_depth
-    }
-
     /// `rest` is room for the contig's own cluster without the contig.
     #[inline(always)]
     fn weigh(&self, contig: usize, mut shortlist: [u32; CANDIDATES], rest: &mut Cluster) -> Choices {
-        let (evidence, params, own) = (self.evidence, self.evidence.params, self.labels[contig]);
+        let (evidence, own) = (self.evidence, self.labels[contig]);
         let linked = self.linked_clusters(contig);
         for label in linked.into_iter().chain([own]).filter(|&label| label != NONE) {
             let place = shortlist.iter().position(|&cluster| cluster == label).unwrap_or(CANDIDATES - 1);
             shortlist[place] = label;
             shortlist[..=place].rotate_right(1);
         }
-        let (query, mut alone) = (evidence.query(contig), false);
-        if let Some(cluster) = self.clusters.get(own as usize) {
-            alone = self.weights[contig] > 0.999 * cluster.weight;
-            if !alone {
-                rest.set_without(evidence, cluster, contig, self.weights[contig]);
-            }
+        let company =
+            self.clusters.get(own as usize).filter(|own| self.weights[contig] <= 0.999 * own.weight);
+        let rest = company.map(|cluster| {
+            rest.set_without(evidence, cluster, contig, self.weights[contig]);
+            &*rest
+        });
+        let contig = Weighed { number: contig, query: evidence.query(contig), own, rest, linked };
+        let (mut clusters, found) = self.plain_odds(&contig, shortlist);
+        if !self.covariances.is_empty() {
+            self.settle_close_calls(&contig, &mut clusters, &found);
         }
-        let cluster = |label: u32| if label == own { &*rest } else { &self.clusters[label as usize] };
-        let mut choices = [Choice { cluster: NONE, odds: f32::MIN, outlier: 0.0 }; CANDIDATES];
-        let mut found: [Option<ContigOdds>; CANDIDATES] = [None; CANDIDATES];
-        let (mut best, mut misses, mut unclustered) =
-            (evidence.unclustered_odds(), 0, evidence.unclustered_odds());
-        for (place, label) in shortlist.into_iter().enumerate().filter(|(_, label)| *label != NONE) {
-            if misses >= params.max_misses && best > 0.0 {
-                break;
-            }
-            if alone && label == own {
-                choices[place] = Choice {
-                    cluster: label,
-                    odds: params.singleton_odds + evidence.unclustered_odds(),
-                    outlier: 0.0,
-                };
-                continue;
-            }
-            let prior = ln(self.clusters[label as usize].members.len() as f32);
-            let least = if label == own || linked.contains(&label) {
-                f32::MIN
-            } else {
-                best - params.negligible_odds
-            };
-            found[place] = evidence.contig_odds(&query, cluster(label), prior, least, best);
-            if let Some(odds) = found[place] {
-                choices[place] = Choice { cluster: label, odds: odds.total, outlier: odds.outlier };
-                if !self.is_scrap(label) {
-                    best = best.max(odds.total);
-                }
-            }
-            misses = if choices[place].odds < best - params.negligible_odds { misses + 1 } else { 0 };
-        }
-        let is_close = |choice: &Choice| choice.odds > best - params.negligible_odds;
-        if !self.covariances.is_empty() && choices.iter().filter(|choice| is_close(choice)).count() > 1 {
-            for (choice, odds) in choices.iter_mut().zip(found) {
-                let Some(odds) = odds.filter(|_| is_close(choice)) else {
-                    choice.odds -= if choice.cluster == own && alone { 0.0 } else { params.negligible_odds };
-                    continue;
-                };
-                let (covariance, cluster) =
-                    (&self.covariances[choice.cluster as usize], cluster(choice.cluster));
-                let stretch = covariance.stretch(evidence, contig, cluster, choice.cluster == own);
-                choice.odds += evidence.stretched_odds(&query, cluster, stretch) - odds.composition;
-            }
-        }
-        let most = evidence.unclustered_odds() + params.max_scrap_odds;
-        let is_scrap = |choice: &Choice| choice.cluster != NONE && self.is_scrap(choice.cluster);
-        if choices.iter().any(|choice| choice.odds > most && !is_scrap(choice)) {
-            choices
-                .iter_mut()
-                .filter(|choice| is_scrap(choice))
-                .for_each(|choice| choice.odds = choice.odds.min(most));
-        }
-        let (first, odds) = choices
+        let (first, odds) = clusters
             .iter()
             .zip(found)
             .max_by(|a, b| a.0.odds.total_cmp(&b.0.odds))
             .expect("there are candidates");
-        if let Some(odds) = odds {
-            unclustered = unclustered.max(first.odds - odds.depth + evidence.unseen_relative_odds());
-        }
-        let floor = first.odds.max(unclustered) - params.max_linked_deficit;
+        let unseen = |odds: ContigOdds| {
+            evidence.unseen_relative_odds(&self.clusters[first.cluster as usize], first.odds - odds.depth)
+        };
+        let unclustered = evidence.unclustered_odds().max(odds.map_or(f32::MIN, unseen));
+        let floor = first.odds.max(unclustered) - evidence.params.max_linked_deficit;
         for choice in
-            choices.iter_mut().filter(|choice| choice.cluster != NONE && linked.contains(&choice.cluster))
+            clusters.iter_mut().filter(|choice| choice.cluster != NONE && linked.contains(&choice.cluster))
         {
             choice.odds = choice.odds.max(floor);
         }
-        Choices { clusters: choices, unclustered }
+        Choices { clusters, unclustered }
+    }
+
+    /// The cluster as the contig sees it. None if the contig is alone in it.
+    #[inline(always)]
+    fn without<'c>(&'c self, contig: &Weighed<'c>, label: u32) -> Option<&'c Cluster> {
+        if label == contig.own { contig.rest } else { Some(&self.clusters[label as usize]) }
+    }
+
+    /// By the noise that all clusters share.
+    #[inline(always)]
+    fn plain_odds(
+        &self,
+        contig: &Weighed,
+        shortlist: [u32; CANDIDATES],
+    ) -> ([Choice; CANDIDATES], [Option<ContigOdds>; CANDIDATES]) {
+        let (evidence, params) = (self.evidence, self.evidence.params);
+        let mut choices = [Choice { cluster: NONE, odds: f32::MIN, outlier: 0.0 }; CANDIDATES];
+        let (mut found, mut best, mut misses) = ([None; CANDIDATES], evidence.unclustered_odds(), 0);
+        for (place, label) in shortlist.into_iter().enumerate().filter(|(_, label)| *label != NONE) {
+            if misses >= params.max_misses && best > 0.0 {
+                break;
+            }
+            let Some(cluster) = self.without(contig, label) else {
+                let odds = params.singleton_odds + evidence.unclustered_odds();
+                choices[place] = Choice { cluster: label, odds, outlier: 0.0 };
+                continue;
+            };
+            let prior = ln(self.clusters[label as usize].members.len() as f32);
+            let is_needed = label == contig.own || contig.linked.contains(&label);
+            let least = if is_needed { f32::MIN } else { best - params.negligible_odds };
+            found[place] = evidence.contig_odds(&contig.query, cluster, prior, least, best);
+            if let Some(odds) = found[place] {
+                choices[place] = Choice { cluster: label, odds: odds.total, outlier: odds.outlier };
+                best = best.max(odds.total);
+            }
+            misses = if choices[place].odds < best - params.negligible_odds { misses + 1 } else { 0 };
+        }
+        (choices, found)
+    }
+
+    /// Weighs the best choices again, each by its cluster's own covariance.
+    #[inline(always)]
+    fn settle_close_calls(&self, contig: &Weighed, choices: &mut [Choice], found: &[Option<ContigOdds>]) {
+        let (evidence, negligible) = (self.evidence, self.evidence.params.negligible_odds);
+        let totals = found.iter().flatten().map(|odds| odds.total);
+        let least = totals.fold(evidence.unclustered_odds(), f32::max) - negligible;
+        if choices.iter().filter(|choice| choice.odds > least).count() < 2 {
+            return;
+        }
+        for (choice, odds) in choices.iter_mut().zip(found) {
+            let Some(odds) = odds else { continue };
+            if let Some(cluster) = self.without(contig, choice.cluster).filter(|_| choice.odds > least) {
+                let covariance = &self.covariances[choice.cluster as usize];
+                let stretch =
+                    covariance.stretch(evidence, contig.number, cluster, choice.cluster == contig.own);
+                choice.odds += evidence.stretched_odds(&contig.query, cluster, stretch) - odds.composition;
+            } else {
+                choice.odds -= negligible;
+            }
+        }
     }
 
     /// Adds what their partners say to the choices of the `waiting` contigs.

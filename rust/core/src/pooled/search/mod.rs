@@ -4,6 +4,8 @@ mod assign;
 mod beliefs;
 mod candidates;
 mod merge;
+mod relatives;
+mod remnants;
 mod split;
 
 use std::collections::BTreeMap;
@@ -63,7 +65,9 @@ impl<'a> Search<'a> {
         self.merge()?;
         self.assign(Scope::Unsure)?;
         self.find_homologs()?;
-        self.assign(Scope::All)?;
+        self.assign_without_scraps()?;
+        self.search_relatives()?;
+        self.attach_islands();
         Ok((self.evidence, self.clusters, self.memberships))
     }
 
@@ -74,7 +78,7 @@ impl<'a> Search<'a> {
         self.assign(Scope::UnsureOrMoved)?;
         self.refit_noise();
         self.refit_metric();
-        self.split()?;
+        self.split_mixtures()?;
         self.learn_links();
         self.control.advance(1)
     }
@@ -86,8 +90,14 @@ impl<'a> Search<'a> {
         if self.doubt() > self.evidence.params.close_axes_doubt {
             self.learn_close_axes()?;
         }
-        self.split()?;
+        self.split_mixtures()?;
         self.control.advance(1)
+    }
+
+    fn split_mixtures(&mut self) -> Result<()> {
+        self.find_homologs()?;
+        self.split()?;
+        self.assign(Scope::Unsure)
     }
 
     /// The clusters that are large enough for a bin, or to learn from.
@@ -165,9 +175,8 @@ impl<'a> Search<'a> {
         self.evidence.compare(groups, self.control)
     }
 
-    /// Splits the clusters that are several genomes, and assigns again.
+    /// Splits the clusters that are several genomes.
     fn split(&mut self) -> Result<()> {
-        self.find_homologs()?;
         let clusters = std::mem::take(&mut self.clusters).into_par_iter().with_max_len(1);
         let parts = clusters.map(|cluster| {
             self.control.check()?;
@@ -182,7 +191,7 @@ impl<'a> Search<'a> {
         }
         self.set_clusters(parts.into_iter().flatten().collect());
         self.unsplittable = self.clusters.iter().map(|cluster| (cluster.members[0], cluster.bases)).collect();
-        self.assign(Scope::Unsure)
+        Ok(())
     }
 
     fn shortlists(&self, scope: Scope) -> Result<Vec<[u32; CANDIDATES]>> {
@@ -217,6 +226,12 @@ impl<'a> Search<'a> {
         self.clusters =
             cluster::gather(evidence, self.memberships.iter().map(Membership::label), &self.weights);
         self.clusters.retain(|cluster| cluster.is_viable(evidence));
+        // A lone contig is typical of its cluster. With a low weight it would look vague, and draw in others.
+        for cluster in self.clusters.iter_mut().filter(|cluster| cluster.members.len() == 1) {
+            let contig = cluster.members[0] as usize;
+            self.weights[contig] = evidence.weight(contig);
+            cluster.weight = self.weights[contig];
+        }
         Ok(())
     }
 
@@ -237,7 +252,8 @@ impl<'a> Search<'a> {
 
     fn refit_noise(&mut self) {
         let members = self.training_members(&self.clusters, noise::members_needed(&self.evidence.depth));
-        if noise::refit(&mut self.evidence, &members) {
+        noise::refit(&mut self.evidence, &members);
+        if self.evidence.depth.samples > 1 {
             self.embedding = Embedding::learn(&self.evidence);
             self.reweigh();
         }

@@ -10,11 +10,11 @@ use crate::pooled::search::Membership;
 use crate::simd::lanes::{self, ln, logistic};
 
 pub const CONTIG_TRAITS: usize = 7;
-pub const CLUSTER_TRAITS: usize = 7;
+pub const CLUSTER_TRAITS: usize = 8;
 
 /// `benches/fit_confidence.py` fits both sets of weights, in the order of the traits below.
-const CONTIG_WEIGHTS: [f32; CONTIG_TRAITS] = [-4.244, 0.286, 0.137, 0.086, -1.954, -0.514, -0.499];
-const CLUSTER_WEIGHTS: [f32; CLUSTER_TRAITS] = [-10.824, -1.934, 2.698, -1.439, -6.443, 1.761, -1.266];
+const CONTIG_WEIGHTS: [f32; CONTIG_TRAITS] = [-4.966, 0.240, 0.159, 0.124, -2.155, -0.485, -0.582];
+const CLUSTER_WEIGHTS: [f32; CLUSTER_TRAITS] = [-9.872, -1.366, 4.377, -1.023, -3.169, 2.270, -0.461, -2.164];
 
 /// For each member, without its cluster's number and group.
 pub fn verdicts(evidence: &Evidence, cluster: &Cluster, memberships: &[Membership]) -> Vec<Verdict> {
@@ -61,6 +61,7 @@ pub fn verdicts(evidence: &Evidence, cluster: &Cluster, memberships: &[Membershi
         share(&|contig| if is_core(contig) { 0.0 } else { memberships[contig].outlier }),
         (cluster.summary.markers.families.count() / evidence.params.genome_families).min(1.0),
         doubt,
+        evidence.markers.foreign_share(&cluster.summary.markers, cluster.bases),
     ];
     let most = 1.0 / (1.0 + (doubt / evidence.params.max_doubt).powi(8));
     let trust = logistic(lanes::dot(&CLUSTER_WEIGHTS, &traits)).min(most);

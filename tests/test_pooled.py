@@ -156,7 +156,7 @@ def test_a_cluster_of_islands_joins_its_genome_but_a_second_genome_does_not(mark
     alone = mixture.bin().labels
     linked = mixture.bin(links=[chained(mixture, rows[0]), chained(mixture, rows[2])]).labels
     assert alone[0] not in alone[rows[1]]
-    assert np.mean(linked[rows[1]] == linked[0]) == pytest.approx(not markers, abs=0.1)
+    assert np.mean(linked[rows[1]] == linked[0]) == pytest.approx(0 if markers else 1, abs=0.1)
 
 
 def test_links_separate_what_depth_hardly_can_and_wrong_links_do_no_harm():

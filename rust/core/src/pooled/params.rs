@@ -83,7 +83,7 @@ params! {
     /// Share of two profiles' depth that must lie in samples where they match, or the odds fall with it.
     min_matching_depth: f32 = 0.1,
     /// Odds for each unit by which the logarithm of that share falls short.
-    disjoint_weight: f32 = 2.0,
+    disjoint_weight: f32 = 3.0,
     /// Profile odds above which a contig is not tried as accessory. Saves time.
     core_odds: f32 = 3.0,
     /// Odds of a contig's best cluster above which it is not tried as accessory to others. Saves time.

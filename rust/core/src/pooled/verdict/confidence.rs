@@ -14,7 +14,7 @@ pub const CLUSTER_TRAITS: usize = 8;
 
 /// `benches/fit_confidence.py` fits both sets of weights, in the order of the traits below.
 const CONTIG_WEIGHTS: [f32; CONTIG_TRAITS] = [-4.966, 0.240, 0.159, 0.124, -2.155, -0.485, -0.582];
-const CLUSTER_WEIGHTS: [f32; CLUSTER_TRAITS] = [-9.872, -1.366, 4.377, -1.023, -3.169, 2.270, -0.461, -2.164];
+const CLUSTER_WEIGHTS: [f32; CLUSTER_TRAITS] = [-9.311, -1.418, 4.531, -0.963, -3.885, 1.436, -0.654, -0.859];
 
 /// For each member, without its cluster's number and group.
 pub fn verdicts(evidence: &Evidence, cluster: &Cluster, memberships: &[Membership]) -> Vec<Verdict> {

@@ -3,7 +3,11 @@
 import itertools
 import shutil
 import sys
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -101,34 +105,42 @@ def ani(genomes: dict[str, bytes], work: Path, threads: int) -> None:
     )
 
 
-def _differences(of_wholes: Anis, of_bins: Anis, folder: Path) -> list[dict[str, object]]:
-    def ours(pair: frozenset[str]) -> float:
-        with Job(1) as job:
-            sources = [Source.of(folder / f"{name}.fa") for name in sorted(pair)]
-            return 100 * _core.dereplicate(job, sources, 1, 0.8, 0.1)[1][1]
+def our_ani(folder: Path, pair: Iterable[str]) -> float:
+    """0 under 80%."""
+    with Job(1) as job:
+        found = _core.dereplicate(
+            job, [Source.of(folder / f"{name}.fa") for name in sorted(pair)], 1, 0.8, 0.1
+        )
+    return 100 * found[1][1] if found[1] else 0
 
+
+def _differences(of_wholes: Anis, of_bins: Anis, folder: Path) -> list[dict[str, object]]:
     rows = []
     for low, high in (90, 94), (94, 96), (96, 98), (98, 100):
         pairs = [pair for pair, value in of_wholes.items() if low <= value < high]
         rows.append({"Whole genomes": f"{low} to {high}", "Pairs": len(pairs)})
-        for tool, measure in ("Ours", ours), ("fastANI", of_bins.get):
+        for tool, measure in ("Ours", partial(our_ani, folder)), ("fastANI", of_bins.get):
             differences = [measure(pair) - of_wholes[pair] for pair in pairs]
             rows[-1][tool] = f"{np.mean(differences):+.2f} ± {np.std(differences):.2f}"
     return rows
 
 
-def scale(counts: list[int], work: Path, threads: int) -> None:
-    """Invented species of 3 Mb with four bins each, 50 to 100% complete."""
+def scale(counts: list[int], bases: int, work: Path, threads: int) -> None:
+    """Invented species with four bins each, 50 to 100% complete."""
 
     def make(folder: Path) -> None:
         random = np.random.default_rng(1)
         for species in range(max(counts) // 4):
-            genome = metabat_rs.invent_genome(3_000_000, gc=random.uniform(0.3, 0.7), seed=species)
+            genome = metabat_rs.invent_genome(bases, gc=random.uniform(0.3, 0.7), seed=species)
             for strain in range(4):
                 contigs = contigs_of(mutated(genome, 99, random), random.uniform(50, 100), random)
                 write_fasta(folder / f"g{species:05}_{strain}.fa", contigs)
 
-    folder, out, rows = harness.cached(work / f"catalogue-{max(counts)}", make), work / "catalogue-out", []
+    folder, out, rows = (
+        harness.cached(work / f"catalogue-{max(counts)}-{bases}", make),
+        work / "catalogue-out",
+        [],
+    )
     for count in counts:
         names = sorted(path.name for path in folder.iterdir())[:count]
         cost = harness.measure(
@@ -141,62 +153,78 @@ def scale(counts: list[int], work: Path, threads: int) -> None:
     harness.print_table(rows, "Many species")
 
 
-def abundance(genomes: dict[str, bytes], work: Path, threads: int) -> None:
+class Case(NamedTuple):
+    """One genome of the catalogue in one sample."""
+
+    found: float
+    depth: float
+    is_same_strain: bool
+    has_stranger: bool
+    """The sample also holds a related species that has no bin."""
+
+
+def abundance_cases(genomes: dict[str, bytes], seed: int, work: Path, threads: int) -> list[Case]:
     """Each sample has a third of the species, as any one of their strains. One species in five has no bin."""
-    random, folder = np.random.default_rng(3), work / "catalogue-abundance"
+    random, folder = np.random.default_rng(seed), work / "catalogue-abundance"
     shutil.rmtree(folder, ignore_errors=True)
     strains = {f"g{number}": genome for number, genome in enumerate(genomes.values())}
     whole = whole_genomes(genomes, work)
     members = metabat_rs.build_catalogue(whole, folder / "species", threads=threads).members
     species = {name: members["bin"][members["representative"] == name] for name in members["representative"]}
-    for name in (name for number, name in enumerate(species) if number % 5):
+    binned = [name for number, name in enumerate(species, seed + 2) if number % 5]
+    for name in binned:
         write_fasta(folder / f"bins/{name}.fa", contigs_of(strains[name], random.uniform(60, 100), random))
-    truth = {}
-    for sample in range(SAMPLES):
-        with (folder / f"s{sample}.fa").open("wb") as reads:
+    truth: dict[str, dict[str, tuple[float, bool]]] = {f"s{sample}": {} for sample in range(SAMPLES)}
+    for sample, own in truth.items():
+        with (folder / f"{sample}.fa").open("wb") as reads:
             for name in random.choice(list(species), len(species) // 3, replace=False):
                 strain, depth = random.choice(species[name]), 10 ** random.uniform(-0.5, 1.3)
-                truth[name, f"s{sample}"] = strain == name, depth
+                own[name] = depth, strain == name
                 reads.write(reads_of(strains[strain], depth, random))
-    samples = [metabat_rs.Reads(path) for path in sorted(folder.glob("s*.fa"))]
+    samples = [metabat_rs.Reads(folder / f"{sample}.fa") for sample in truth]
     table = metabat_rs.build_catalogue(folder / "bins", folder / "out", reads=samples, threads=threads).depth
-    found = {(row["genome"], one.sample): row[one.sample] for row in table.rows() for one in samples}
-    rows = []
-    for is_same, is_deep in itertools.product((True, False), repeat=2):
-        cases = [
-            key for key in found if key in truth and (truth[key][0], truth[key][1] > 1) == (is_same, is_deep)
-        ]
-        errors = np.array([100 * abs(found[key] / truth[key][1] - 1) for key in cases])
-        label = f"{'the same' if is_same else 'another'} strain, {'over 1x' if is_deep else '0.3 to 1x'}"
-        rows.append(
-            {
-                "In the sample": label,
-                "Cases": len(errors),
-                "Reported": sum(found[key] > 0 for key in cases),
-                "Within 5%": int((errors <= 5).sum()),
-                "Median error, %": float(np.median(errors)),
-                "Largest error, %": float(errors.max()),
-            }
-        )
-    absent = [depth > 0 for key, depth in found.items() if key not in truth]
-    rows.append({"In the sample": "absent", "Cases": len(absent), "Reported": sum(absent)})
-    harness.print_table(rows, f"{table.height} of {len(species)} species in {SAMPLES} samples")
     shutil.rmtree(folder)
+    strangers = {
+        name: {other for other in species.keys() - binned if our_ani(whole, [name, other])} for name in binned
+    }
+    return [
+        Case(row[sample], *own.get(row["genome"], (0, False)), bool(strangers[row["genome"]] & own.keys()))
+        for row in table.rows()
+        for sample, own in truth.items()
+    ]
+
+
+def abundance(genomes: dict[str, bytes], seeds: list[int], work: Path, threads: int) -> None:
+    groups = defaultdict(list)
+    for case in (case for seed in seeds for case in abundance_cases(genomes, seed, work, threads)):
+        strain = "the bin's strain" if case.is_same_strain else "another strain"
+        kind = f"{strain}, {'over' if case.depth > 1 else 'under'} 1x" if case.depth else "absent"
+        groups[case.has_stranger, kind].append(case)
+    rows = []
+    for (has_stranger, kind), cases in sorted(groups.items()):
+        row = {"In the sample": kind, "Beside a relative without a bin": "yes" if has_stranger else "no"}
+        rows.append(row | {"Cases": len(cases), "Reported": sum(case.found > 0 for case in cases)})
+        if errors := [100 * abs(case.found / case.depth - 1) for case in cases if case.depth]:
+            rows[-1]["Within 5%"] = sum(int(error <= 5) for error in errors)
+            rows[-1] |= {"Median error, %": float(np.median(errors)), "Largest, %": float(max(errors))}
+    harness.print_table(rows, f"{SAMPLES} samples for each of the seeds {seeds}")
 
 
 def main() -> None:
     parser = harness.arguments(__doc__)
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--bins", nargs="+", type=int, default=[1000, 10_000], help="default: %(default)s")
+    parser.add_argument("--bases", type=int, default=3_000_000, help="of a species (default: %(default)s)")
+    parser.add_argument("--seeds", nargs="+", type=int, default=[8, 9, 10], help="default: %(default)s")
     args = parser.parse_args()
     metabat_rs.show_progress(False)
     genomes = related_genomes(args.shared, args.work)
     if "ani" in args.parts:
         ani(genomes, args.work, args.threads)
     if "scale" in args.parts:
-        scale(args.bins, args.work, args.threads)
+        scale(args.bins, args.bases, args.work, args.threads)
     if "abundance" in args.parts:
-        abundance(genomes, args.work, args.threads)
+        abundance(genomes, args.seeds, args.work, args.threads)
 
 
 if __name__ == "__main__":

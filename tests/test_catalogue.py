@@ -3,6 +3,7 @@
 import gzip
 import json
 import shutil
+from itertools import cycle
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,7 @@ import pytest
 
 import browser
 import metabat_rs
-from metabat_rs import InputError, OutputError, ParameterError, Reads, build_catalogue
+from metabat_rs import CatalogueRules, InputError, OutputError, ParameterError, Reads, build_catalogue
 from strains import contigs_of, mutated, reads_of, write_fasta
 
 LINEAGE = "d__Bacteria;p__Bacillota;c__Bacilli;o__Lactobacillales;f__Streptococcaceae;g__Streptococcus;s__"
@@ -48,7 +49,9 @@ def test_ani_and_aligned_fraction_are_those_that_the_bins_were_made_with(genomes
     for name, (ani, completeness) in made.items():
         pieces = contigs_of(mutated(genomes[0], ani, random), completeness, random, 5000)
         write_fasta(tmp_path / f"bins/{name}.fa", pieces)
-    for row in build_catalogue(tmp_path / "bins", tmp_path / "out", ani=90).members.rows()[:-1]:
+    for row in build_catalogue(
+        tmp_path / "bins", tmp_path / "out", rules=CatalogueRules(ani=90)
+    ).members.rows()[:-1]:
         ani, completeness = made[row["bin"]]
         assert row["representative"] == "whole" and row["ani"] == pytest.approx(ani, abs=0.5)
         assert row["aligned_pct"] > 85
@@ -61,13 +64,15 @@ def test_differences_that_come_in_clusters_count_in_full(genomes, tmp_path, rand
     genes = [genomes[0][at : at + 500] for at in range(0, len(genomes[0]), 500)]
     other = b"".join(mutated(gene, 88, random) if at % 2 else gene for at, gene in enumerate(genes))
     paths = [write_fasta(tmp_path / f"g{n}.fa", [genome]) for n, genome in enumerate((genomes[0], other))]
-    assert min(build_catalogue(paths, tmp_path / "out", ani=90).members["ani"]) == pytest.approx(94, abs=0.5)
+    assert min(
+        build_catalogue(paths, tmp_path / "out", rules=CatalogueRules(ani=90)).members["ani"]
+    ) == pytest.approx(94, abs=0.5)
 
 
 def test_a_shared_island_does_not_join_two_genomes(genomes, tmp_path):
     paths = [write_fasta(tmp_path / f"g{n}.fa", [genomes[n], genomes[2][:100_000]]) for n in (0, 1)]
     assert build_catalogue(paths, tmp_path / "out").genomes.height == 2
-    assert build_catalogue(paths, tmp_path / "out", min_aligned=10).genomes.height == 1
+    assert build_catalogue(paths, tmp_path / "out", rules=CatalogueRules(min_aligned=10)).genomes.height == 1
 
 
 def test_many_bins_find_their_species_at_any_thread_count(tmp_path, random):
@@ -105,13 +110,15 @@ def test_grade_then_circles_then_contiguity_choose_the_representative(genomes, t
 def test_checkm2_decides_and_limits_apply(bins, tmp_path):
     report = tmp_path / "quality_report.tsv"
     report.write_text("Name\tCompleteness\tContamination\na.1\t99\t20\na.2\t70\t1\nb\t40\t0\n")
-    found = build_catalogue(bins, tmp_path / "out", checkm2=tmp_path, min_completeness=50)
+    found = build_catalogue(
+        bins, tmp_path / "out", rules=CatalogueRules(checkm2=tmp_path, min_completeness=50)
+    )
     assert column(found.members, "representative") == {"a_1": "a_2", "a_2": "a_2", "b": ""}
     assert list(found.members["grade"]) == ["mixed", "medium", "partial"] and "CheckM2" in found.methods
     report.write_text("Name\tCompleteness\tContamination\na.1\t99\t20\n")
     before = files(tmp_path / "out")
     with pytest.raises(InputError, match=r"no row for a\.2 or a_2 \(2 of 3"):
-        build_catalogue(bins, tmp_path / "out", checkm2=report)
+        build_catalogue(bins, tmp_path / "out", rules=CatalogueRules(checkm2=report))
     assert files(tmp_path / "out") == before
 
 
@@ -147,9 +154,9 @@ def test_results_folders_are_taken_and_never_replaced(community, tmp_path):
 
 
 @pytest.mark.parametrize("options", [{"ani": 0.95}, {"min_aligned": 0.3}, {"max_contamination": -1}])
-def test_thresholds_are_in_per_cent(tmp_path, options):
+def test_thresholds_are_in_per_cent(options):
     with pytest.raises(ParameterError, match="per cent"):
-        build_catalogue([], tmp_path, **options)
+        CatalogueRules(**options)
 
 
 def test_taxonomy_joins_the_tables(bins, tmp_path):
@@ -159,13 +166,13 @@ def test_taxonomy_joins_the_tables(bins, tmp_path):
     (tmp_path / "gtdbtk.ar53.summary.tsv").write_text(
         "user_genome\tclassification\nother\tUnclassified Archaea\n"
     )
-    found = build_catalogue(bins, tmp_path / "out", gtdbtk=tmp_path)
+    found = build_catalogue(bins, tmp_path / "out", rules=CatalogueRules(gtdbtk=tmp_path))
     assert column(found.members, "classification") == {"a_1": LINEAGE, "a_2": LINEAGE, "b": ""}
     assert column(found.taxonomy, "genus") == {"a_1": "Streptococcus", "b": ""}
     assert set(found.taxonomy["species"]) == {""} and "no row for 1 of 2 genomes" in found.warnings[0]
     (tmp_path / "gtdbtk.ar53.summary.tsv").write_text("user_genome\tclassification\nb\td__Archaea\n")
     with pytest.raises(InputError, match=r"line 2: .* seven ranks"):
-        build_catalogue(bins, tmp_path / "out", gtdbtk=tmp_path)
+        build_catalogue(bins, tmp_path / "out", rules=CatalogueRules(gtdbtk=tmp_path))
 
 
 @pytest.mark.parametrize(("length", "errors", "tolerance"), [(150, 0.003, 0.05), (3000, 0.04, 0.08)])
@@ -196,6 +203,58 @@ def test_depths_are_right_and_relatives_are_absent(genomes, tmp_path, random, le
     assert shares["unmapped"] == pytest.approx(100 - 100 * sum(reads.values()) / all_reads)
     assert sum(shares.values()) == pytest.approx(100)
     assert shares["exact"] / shares["strain"] == pytest.approx(3, rel=0.07)
+
+
+def mosaic(genome, identities, random):
+    """Its genes of 1 kb take the `identities` in turn. One of None is a gene that it lacks."""
+    genes = (genome[at : at + 1000] for at in range(0, len(genome), 1000))
+    return b"".join(mutated(gene, ani, random) for gene, ani in zip(genes, cycle(identities)) if ani)
+
+
+def measure(tmp_path, catalogue, reads):
+    paths = [write_fasta(tmp_path / f"{name}.fa", [genome]) for name, genome in catalogue.items()]
+    (tmp_path / "s").write_bytes(reads)
+    found = build_catalogue(paths, tmp_path / "out", reads=Reads(tmp_path / "s"))
+    return column(found.depth, "s"), column(found.reads, "s")
+
+
+def test_the_genes_that_a_strain_lacks_or_has_changed_do_not_lower_its_depth(genomes, tmp_path, random):
+    strain = mosaic(genomes[0], [99.5] * 9 + [88, None, None, 90], random)
+    depths, _ = measure(tmp_path, {"g": genomes[0]}, reads_of(strain, 3, random))
+    assert depths["g"] == pytest.approx(3, rel=0.04)
+
+
+def test_an_absent_relative_gives_back_the_reads_that_it_took(genomes, tmp_path, random):
+    catalogue = {"own": genomes[0], "sister": mosaic(genomes[0], [100] * 4 + [90] * 6, random)}
+    reads = reads_of(genomes[0], 5, random)
+    depths, counts = measure(tmp_path, catalogue, reads)
+    assert depths == pytest.approx({"own": 5, "sister": 0}, rel=0.03)
+    assert counts == pytest.approx({"own": reads.count(b">"), "sister": 0}, rel=0.01)
+
+
+def test_a_strain_s_genes_from_a_relative_do_not_make_that_present(genomes, tmp_path, random):
+    own, sister = genomes[0], mosaic(genomes[0], [98, 98, 98, 98, 88, 88, 88], random)
+    strain = b"".join(
+        (sister if at % 7000 in (0, 2000, 3500) else own)[at : at + 250] for at in range(0, len(own), 250)
+    )
+    depths, _ = measure(tmp_path, {"own": own, "sister": sister}, reads_of(strain, 2, random))
+    assert depths == pytest.approx({"own": 2, "sister": 0}, rel=0.1)
+
+
+def test_a_species_just_past_the_border_is_absent_although_most_placed_reads_are_close(
+    genomes, tmp_path, random
+):
+    stranger = mosaic(genomes[0], [97, 97, 89], random)
+    assert measure(tmp_path, {"g": genomes[0]}, reads_of(stranger, 8, random))[0] == {"g": 0}
+
+
+def test_sequencing_errors_and_adapters_do_not_make_a_strain_a_stranger(genomes, tmp_path, random):
+    strain = mosaic(genomes[0], [99, 99, 99, 88.5], random)
+    lines = reads_of(strain, 6, random, errors=0.015).split()
+    adapter, qualities = b"AGATCGGAAGAGCACACGTCTGAACTCCAG", b"3" * 180
+    pairs = zip(lines[::2], lines[1::2], strict=True)
+    reads = b"".join(b"@%s\n%s\n+\n%s\n" % (name, letters + adapter, qualities) for name, letters in pairs)
+    assert measure(tmp_path, {"g": genomes[0]}, reads)[0]["g"] == pytest.approx(6, rel=0.05)
 
 
 def test_a_read_counts_once_and_lanes_add_up(genomes, tmp_path, random):

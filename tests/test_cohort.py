@@ -12,6 +12,8 @@ import threading
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
+import pysam
 import pytest
 
 import metabat_rs
@@ -233,7 +235,8 @@ def test_failure_resumption_and_growth(cli, folder, community):
     assert [row["status"] for row in table(out / "assemblies.tsv")] == ["failed", "ok"]
     assert {row["assembly"] for row in table(out / "bins.tsv")} == {"z"}
     assert "s 2 $x.fq.gz: line" in (out / "catalogue/report.html").read_text()
-    assert [row["sample"] for row in table(out / "catalogue/samples.tsv")] == [ODD_NAME]
+    assert [row["sample"] for row in table(out / "catalogue/samples.tsv")] == [ODD_NAME, "z"]
+    assert {row["y"] for row in table(out / "catalogue/abundance.tsv")} == {"NA"}
 
     # The mended sample is new on a.fa, and the added one brings b.fa, on which all three are new.
     reads.write_bytes(whole)
@@ -253,10 +256,10 @@ def test_failure_resumption_and_growth(cli, folder, community):
     assert [(row["bin"], row["change"]) for row in table(out / "changes.tsv")] == [(n, "new") for n in new]
     assert f"{len(new)} new, 0 changed" in done.stderr and "Building DAG" not in done.stderr
     assert "Building DAG" in (out / "work/snakemake.log").read_text()
-    assert "not in the catalogue's abundances" in done.stderr
     assert metabat_rs.build_catalogue(out, folder / "by hand", reads=samples).genomes.height == 6
     for name in "members.tsv", "abundance.tsv", "covered.tsv":
-        assert (out / "catalogue" / name).read_text() == (folder / "by hand" / name).read_text()
+        with_reads = [{k: v for k, v in row.items() if k != "z"} for row in table(out / "catalogue" / name)]
+        assert with_reads == table(folder / "by hand" / name)
     assert metabat_rs.export(out, folder / "next") == len(bins)
 
     again = cli("cohort", folder / "samples.tsv", "-o", out).stderr
@@ -298,7 +301,7 @@ def test_tables_circles_long_reads_and_options_for_files(folder, community, monk
     rows = "sample,assembly,reads,long_reads,depth_table,circular\n"
     rows += f"x,closed.fa,short,long,,circles.txt\ny,{community.contigs},,,{community.depth}\n"
     out = folder / "out"
-    metabat_rs.bin_cohort(sheet(folder, rows), out, gzip=True, report=False)
+    result = metabat_rs.bin_cohort(sheet(folder, rows), out, gzip=True, report=False)
     assert not list(out.rglob("report.html")) and len(list(out.rglob("*_bin_*.fa.gz"))) == 2 * 7
     bins = table(out / "bins.tsv")
     assert (bins[0]["circular"], float(bins[0]["depth"])) == ("1", pytest.approx(6, rel=0.03))
@@ -308,6 +311,56 @@ def test_tables_circles_long_reads_and_options_for_files(folder, community, monk
         row["genome"]: (row["circular"], row["samples"]) for row in table(out / "catalogue/genomes.tsv")
     }
     assert genomes.pop("x_bin_001") == ("1", "1") and set(genomes.values()) == {("0", "0")}
+    assert any("not measured" in warning and warning.endswith(": y") for warning in result.warnings)
+    for name in "abundance", "depth", "covered", "reads":
+        measures = pd.read_csv(out / f"catalogue/{name}.tsv", sep="\t", index_col=0)
+        assert measures["y"].isna().all() and measures["x"].notna().all()
+
+
+def test_the_graph_of_the_sheet_gives_links(folder, monkeypatch):
+    monkeypatch.setattr(running, "_run_snakemake", run_tasks)
+    assembly = metabat_rs.read_assembly(folder / "c.fa")
+    segments = [
+        f"S\t{name}\t*\tLN:i:{size}\n" for name, size in zip(assembly.names, assembly.lengths, strict=True)
+    ]
+    path = sheet(folder, "sample,assembly,reads,graph\nx,c.fa,s1.fq.gz,c.gfa\n")
+    for links in 1, 2:
+        joins = [f"L\tk141_{n}\t+\tk141_{n + 1}\t+\t0M\n" for n in range(links)]
+        (folder / "c.gfa").write_text("".join(segments + joins))
+        result = metabat_rs.bin_cohort(path, folder / "out", catalogue=None)
+        assert json.loads((result.folders["x"] / "run.json").read_text())["links"]["graph"] == links
+
+
+def test_alignments_give_the_abundances_that_their_reads_give(folder, community, monkeypatch):
+    monkeypatch.setattr(running, "_run_snakemake", run_tasks)
+    shutil.copy(community.contigs, contigs := folder / "all.fa")
+    with pysam.AlignmentFile(community.bams[0]) as file:
+        header, records = file.header, list(file)
+    mapped = [record for record in records if not record.is_unmapped]
+    stranger = pysam.AlignedSegment.fromstring(f"s\t4\t*\t0\t0\t*\t*\t0\t0\t{'AC' * 50}\t*", header)
+    secondary = pysam.AlignedSegment.fromstring(mapped[0].to_string(), header)
+    secondary.is_secondary = True
+    for name, mode, own in (
+        ("whole.bam", "wb", [*records, secondary, stranger]),
+        ("whole.cram", "wc", [stranger, *records]),
+        ("whole.sam", "w", [stranger, *records[::-1]]),
+        ("filtered.bam", "wb", mapped),
+    ):
+        with pysam.AlignmentFile(folder / name, mode, header=header, reference_filename=str(contigs)) as file:
+            for record in own:
+                file.write(record)
+    rows = "sample\tassembly\treads\tbam\nreads\tall.fa\t{},{}\n".format(*community.fastqs[0])
+    rows += "".join(
+        f"{name}\t\t\t{name}\n" for name in ("whole.bam", "whole.cram", "whole.sam", "filtered.bam")
+    )
+    result = metabat_rs.bin_cohort(sheet(folder, rows), folder / "out")
+    assert any("alignments of filtered.bam hold no unmapped" in warning for warning in result.warnings)
+    reads = [int(row["reads"]) for row in table(folder / "out/catalogue/samples.tsv")]
+    assert reads == [len(records), *[len(records) + 1] * 3, len(mapped)]
+    for name in "abundance", "depth", "reads":
+        found = pd.read_csv(folder / f"out/catalogue/{name}.tsv", sep="\t", index_col=0)
+        assert list(found["whole.bam"]) == list(found["whole.cram"]) == list(found["whole.sam"])
+        assert list(found["whole.bam"])[:6] == pytest.approx(list(found["reads"])[:6], rel=0.01)
 
 
 def test_an_assembly_gets_the_samples_that_tell_its_genomes_apart(tmp_path, monkeypatch):

@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 
 from metabat_rs.arrays import Codes, Counts, Doubles, Flags, Floats, Labels
 from metabat_rs.assembly import Assembly
+from metabat_rs.coverage.alignments import AlignmentInput
 from metabat_rs.coverage.genomes import ContigLengths
 from metabat_rs.coverage.rules import DepthRules
 from metabat_rs.files.fasta import ScannedFasta
@@ -86,15 +87,13 @@ def write_depth_table(
 # Depth from alignments
 def read_alignments(
     job: Job,
-    inputs: Sequence[tuple[str, object, list[str], list[str]]],
+    inputs: Sequence[AlignmentInput],
     assembly: Assembly | None,
     rules: DepthRules,
     scratch: StrPath,
     at_once: int,
 ) -> dict[str, Any]: ...
-def read_alignment_header(
-    job: Job, file: tuple[str, object, list[str], list[str]]
-) -> tuple[str, list[int]]: ...
+def read_alignment_header(job: Job, file: AlignmentInput) -> tuple[str, list[int]]: ...
 
 # Depth from reads
 def first_reads(job: Job, source: Source, count: int) -> list[tuple[bytes, bytes]]: ...
@@ -109,9 +108,9 @@ def place_reads(
 def quantify(
     job: Job,
     genomes: Sequence[ContigLengths],
-    samples: Sequence[Sequence[tuple[Source, Source | None]]],
+    samples: Sequence[Sequence[tuple[Source, Source | None]] | AlignmentInput],
     rules: DepthRules,
-) -> list[tuple[int, Doubles]]: ...
+) -> list[tuple[int, bool, Doubles]]: ...
 
 # Sketches
 def dereplicate(

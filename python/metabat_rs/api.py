@@ -5,6 +5,7 @@ from metabat_rs.benchmark.demo import demo_community
 from metabat_rs.benchmark.evaluation import BinScore, Evaluation, evaluate
 from metabat_rs.benchmark.simulation import Community, invent_genome, simulate
 from metabat_rs.catalogue.building import build_catalogue
+from metabat_rs.catalogue.rules import CatalogueRules
 from metabat_rs.catalogue.tables import Catalogue
 from metabat_rs.cohort.running import CohortResult, bin_cohort
 from metabat_rs.cohort.sheet import reads_of_sheet
@@ -44,6 +45,7 @@ __all__ = [
     "Binning",
     "CalibrationBand",
     "Catalogue",
+    "CatalogueRules",
     "CohortResult",
     "Community",
     "Coverage",

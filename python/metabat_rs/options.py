@@ -44,7 +44,10 @@ def method(args: Namespace) -> dict[str, Any]:
     return {name: getattr(args, name) for name in ("method", "preset", "min_contig", "min_bin_size")}
 
 
-def add_dereplication(parser: ArgumentParser) -> None:
+def add_catalogue_rules(parser: ArgumentParser) -> None:
+    add_checkm2(parser)
+    summary = "add the taxonomy in GTDB-Tk's summary, or in its folder; may be repeated"
+    parser.add_argument("--gtdbtk", action="append", default=[], metavar="SUMMARY", help=summary)
     group = parser.add_argument_group("dereplication, in per cent")
     for name, default, summary in (
         ("ani", presets.CATALOGUE_ANI, "bins this alike are one genome"),
@@ -56,21 +59,14 @@ def add_dereplication(parser: ArgumentParser) -> None:
         group.add_argument(f"--{name}", type=float, default=default, metavar="P", help=shown)
 
 
-def dereplication(args: Namespace) -> dict[str, Any]:
-    """What `add_dereplication` took, as the library's keywords."""
-    return {
-        name: getattr(args, name) for name in ("ani", "min_aligned", "min_completeness", "max_contamination")
-    }
+def catalogue_rules(args: Namespace) -> "metabat_rs.CatalogueRules":
+    rules = metabat_rs.CatalogueRules
+    return rules(**{name: getattr(args, name) for name in rules.__dataclass_fields__})
 
 
 def add_checkm2(parser: ArgumentParser) -> None:
     summary = "take quality from CheckM2's quality_report.tsv, not from our estimates; may be repeated"
     parser.add_argument("--checkm2", action="append", default=[], metavar="REPORT", help=summary)
-
-
-def add_gtdbtk(parser: ArgumentParser) -> None:
-    summary = "add the taxonomy in GTDB-Tk's summary, or in its folder; may be repeated"
-    parser.add_argument("--gtdbtk", action="append", default=[], metavar="SUMMARY", help=summary)
 
 
 def add_files(parser: ArgumentParser, *only: str) -> None:

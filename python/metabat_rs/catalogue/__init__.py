@@ -1,2 +1,2 @@
-"""One set of distinct genomes from many bins: `bins` finds the files, `clusters` dereplicates them,
-`tables` adds the samples and the taxonomy, and `building` ties these together and writes them."""
+"""One set of distinct genomes from many bins: `bins` finds the files, `clusters` dereplicates them by
+the `rules`, `tables` adds the samples and the taxonomy, and `building` ties these together."""

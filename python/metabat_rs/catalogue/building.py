@@ -3,25 +3,24 @@
 import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field, replace
-from pathlib import Path
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from metabat_rs import _core, presets
+from metabat_rs import _core
 from metabat_rs.assembly import read_assembly
 from metabat_rs.catalogue.bins import BinFile, find_bins
-from metabat_rs.catalogue.clusters import ClusterRules, Clusters, cluster
+from metabat_rs.catalogue.clusters import Clusters, cluster
 from metabat_rs.catalogue.methods import paragraph
 from metabat_rs.catalogue.report import write_report
+from metabat_rs.catalogue.rules import CatalogueRules
 from metabat_rs.catalogue.tables import MEASURES, Catalogue, tabulate
-from metabat_rs.catalogue.taxonomy import read_classifications, summary_files
+from metabat_rs.catalogue.taxonomy import read_classifications
 from metabat_rs.coverage.genomes import Profile, quantify
 from metabat_rs.coverage.reads import BYTES_PER_BASE, Reads, as_samples, check_files
 from metabat_rs.files.sources import StrPath, path_list
 from metabat_rs.files.table import write_tsv
 from metabat_rs.results.folder import Layout, ResultsFolder, replacing
-from metabat_rs.results.scores import checkm2_files
 from metabat_rs.warning_log import collecting
 
 log = logging.getLogger(__name__)
@@ -51,33 +50,24 @@ def build_catalogue(
     out: StrPath,
     *,
     reads: Reads | Iterable[Reads] = (),
-    ani: float = presets.CATALOGUE_ANI,
-    min_aligned: float = presets.CATALOGUE_MIN_ALIGNED,
-    min_completeness: float = 0,
-    max_contamination: float | None = None,
-    checkm2: StrPath | Iterable[StrPath] = (),
-    gtdbtk: StrPath | Iterable[StrPath] = (),
+    rules: CatalogueRules | None = None,
     gzip: bool = False,
     report: bool = True,
     threads: int | None = None,
 ) -> Catalogue:
     """Dereplicate bins, quantify the genomes that remain in each sample of `reads`, and write it to `out`.
 
-    `bins` are FASTA files, folders of them, results folders, or a cohort's folder. A bin joins a
-    representative at `ani` over `min_aligned` of the smaller of the two. Only bins within
-    `min_completeness` and `max_contamination` may be representatives. These four are in per cent.
-    `checkm2` and `gtdbtk` are those tools' tables, or their folders.
+    `bins` are FASTA files, folders of them, results folders, or a cohort's folder.
     """
-    rules = ClusterRules(ani, min_aligned, min_completeness, max_contamination)
+    rules = rules or CatalogueRules()
     samples = [reads] if isinstance(reads, Reads) else list(reads)
-    reports, summaries = checkm2_files(checkm2), summary_files(map(Path, path_list(gtdbtk)))
     with collecting() as warnings:
         files = find_bins(path_list(bins))
         check_files(samples, rereading=False)
-        lineages = read_classifications(summaries) if summaries else None
-        inputs = [*reports, *summaries, *(file for sample in samples for file in sample.files)]
+        lineages = read_classifications(rules.gtdbtk_files)
+        inputs = [*rules.files, *(file for sample in samples for file in sample.files)]
         with catalogue_folder(out, files, inputs) as folder:
-            clusters = cluster(files, rules, reports, threads)
+            clusters = cluster(files, rules, threads)
             findings = Findings(clusters, _profiles(clusters, samples, threads), warnings, lineages)
             return write_catalogue(findings, folder, gzip=gzip, report=report, threads=threads)
 
@@ -123,7 +113,7 @@ def write_catalogue(
     folder.record |= {
         "version": _core.__version__,
         "schema": _SCHEMA,
-        "settings": {key: value and float(value) for key, value in asdict(clusters.rules).items()},
+        "settings": clusters.rules.thresholds,
         "quality_source": "CheckM2" if clusters.is_from_checkm2 else "metabat-rs estimate",
         "summary": catalogue.summary(),
         "failures": dict(findings.failures),

@@ -13,7 +13,8 @@ from metabat_rs import _core, presets
 from metabat_rs.arrays import Counts
 from metabat_rs.assembly import read_assembly
 from metabat_rs.catalogue.bins import BinFile
-from metabat_rs.errors import InputError, ParameterError
+from metabat_rs.catalogue.rules import CatalogueRules
+from metabat_rs.errors import InputError
 from metabat_rs.files.sources import Source
 from metabat_rs.files.table import Table
 from metabat_rs.jobs import Job
@@ -29,35 +30,17 @@ _MOST_REPLICONS = 20
 """The headers of a bin with more contigs are not read for circles."""
 
 
-@dataclass(frozen=True)
-class ClusterRules:
-    """In per cent."""
-
-    ani: float = presets.CATALOGUE_ANI
-    min_aligned: float = presets.CATALOGUE_MIN_ALIGNED
-    min_completeness: float = 0
-    max_contamination: float | None = None
-
-    def __post_init__(self) -> None:
-        if not presets.LOWEST_ANI <= self.ani <= 100:
-            raise ParameterError(
-                f"the ANI is in per cent, from {presets.LOWEST_ANI} to 100; not {self.ani:g}"
-            )
-        if not presets.LOWEST_ALIGNED <= self.min_aligned <= 100:
-            limits = f"from {presets.LOWEST_ALIGNED} to 100"
-            raise ParameterError(f"the aligned fraction is in per cent, {limits}; not {self.min_aligned:g}")
-        if not (0 <= self.min_completeness <= 100 and (self.max_contamination or 0) >= 0):
-            raise ParameterError("completeness is from 0 to 100 per cent, and contamination is 0 or more")
-
-
 @dataclass(frozen=True, eq=False)
 class Clusters:
-    rules: ClusterRules
+    rules: CatalogueRules
     bins: Sequence[BinFile]
     members: Table
     representatives: Counts
     """Rows of `members`, best first."""
-    is_from_checkm2: bool
+
+    @property
+    def is_from_checkm2(self) -> bool:
+        return bool(self.rules.checkm2)
 
     @property
     def bases(self) -> int:
@@ -68,10 +51,8 @@ class Clusters:
         return [self.bins[at] for at in self.representatives]
 
 
-def cluster(
-    bins: Sequence[BinFile], rules: ClusterRules, checkm2: Sequence[Path], threads: int | None
-) -> Clusters:
-    table = _judge(bins, checkm2, threads)
+def cluster(bins: Sequence[BinFile], rules: CatalogueRules, threads: int | None) -> Clusters:
+    table = _judge(bins, rules.checkm2_files, threads)
     is_eligible = (table["completeness"] >= rules.min_completeness) & (table["size"] > 0)
     if rules.max_contamination is not None:
         is_eligible &= table["contamination"] <= rules.max_contamination
@@ -96,7 +77,7 @@ def cluster(
         representative_aligned_pct=representative_aligned,
     )
     members.update(table, file=np.array([Source.of(one.path).name for one in bins], object))
-    return Clusters(rules, bins, members, order[leaders[order] == order], bool(checkm2))
+    return Clusters(rules, bins, members, order[leaders[order] == order])
 
 
 def _scores(table: Table) -> np.ndarray:

@@ -38,10 +38,13 @@ def paragraph(clusters: Clusters, catalogue: Catalogue) -> str:
             f"The reads of {plural(catalogue.samples.height, 'sample')} were placed on all representatives"
             f" at once with {program}, each at its best match.",
             f"A genome was called present if reads of at least {identity:g}% identity (less the sequencing"
-            " errors of long reads) covered at least 5% of it, were the majority in at least half of its 2 kb"
-            " stretches that had reads, and reached at least half of the stretches expected at its depth.",
-            "Depth is a mean over those stretches without outliers, and relative abundance is a genome's"
-            " share of the summed depths times the share of the reads that lay on present genomes.",
+            " errors of long reads) covered at least 5% of it and at least 60% of what was expected at its"
+            f" depth, and if its identity to short reads averaged at least {identity:g}% over 1 kb windows.",
+            "Reads on an absent genome went to their next best match if that was present and reached"
+            " that identity.",
+            "Depth is a mean without outliers over the regions where the reads differed least, and relative"
+            " abundance is a genome's share of the summed depths times the share of the reads that lay on"
+            " present genomes.",
         ]
     return " ".join(sentences)
 

@@ -32,7 +32,7 @@ class Catalogue:
     genomes: Table
     taxonomy: Table | None = None
     samples: Table | None = None
-    """None if there were no reads, as are the four tables of genomes by samples."""
+    """Those that were measured. None if none was, as are the four tables of genomes by samples."""
     abundance: Table | None = None
     depth: Table | None = None
     covered: Table | None = None
@@ -61,9 +61,11 @@ def tabulate(
     names, sizes = members["bin"][rows], Counter(members["representative"])
     genomes = Table(genome=names, members=np.array([sizes[name] for name in names], np.int64))
     genomes.update((key, values[rows]) for key, values in members.items() if key not in _OF_MEMBERS_ONLY)
-    tables: dict[str, Any] = _by_sample(names, profiles) if profiles else {}
-    if profiles:
-        genomes["samples"] = np.sum([profile.depth > 0 for profile in profiles], axis=0)
+    tables: dict[str, Any] = {}
+    _warn_of_lacking_reads(profiles)
+    if measured := [profile for profile in profiles if profile.all_reads]:
+        tables |= _by_sample(names, profiles)
+        genomes["samples"] = np.sum([profile.depth > 0 for profile in measured], axis=0)
     if lineages is not None:
         known = _classify(clusters, lineages)
         for table, column in (genomes, "genome"), (members, "representative"):
@@ -73,8 +75,21 @@ def tabulate(
     return Catalogue(members, genomes, **tables)
 
 
+def _warn_of_lacking_reads(profiles: Sequence[Profile]) -> None:
+    if unread := [profile.sample for profile in profiles if not profile.all_reads]:
+        log.warning("abundances are not measured (NA) where no reads could be read: %s", listing(unread))
+    if filtered := [one.sample for one in profiles if one.all_reads and one.lacks_unmapped]:
+        log.warning(
+            "the alignments of %s hold no unmapped reads; if those were removed, the unmapped share and the"
+            " genomes that the assembly lacks are too low",
+            listing(filtered),
+        )
+
+
 def _by_sample(genomes: NDArray[Any], profiles: Sequence[Profile]) -> dict[str, Table]:
-    samples = distinct_texts(["genome", *(profile.sample for profile in profiles)])[1:]
+    columns = distinct_texts(["genome", *(profile.sample for profile in profiles)])[1:]
+    samples = [name for name, profile in zip(columns, profiles, strict=True) if profile.all_reads]
+    profiles = [profile for profile in profiles if profile.all_reads]
     depth = np.array([profile.depth for profile in profiles])
     reads = np.array([profile.reads for profile in profiles]) * (depth > 0)
     all_reads = np.array([profile.all_reads for profile in profiles], np.int64)
@@ -84,7 +99,8 @@ def _by_sample(genomes: NDArray[Any], profiles: Sequence[Profile]) -> dict[str, 
         log.warning("the genomes explain under %d%% of the reads of %s", _HARDLY_EXPLAINED, listing(poor))
 
     def table(names: NDArray[Any], values: NDArray[Any]) -> Table:
-        return Table({"genome": names} | dict(zip(samples, values, strict=True)))
+        unmeasured = {name: np.full(len(names), np.nan) for name in columns}
+        return Table({"genome": names} | unmeasured | dict(zip(samples, values, strict=True)))
 
     return {
         "abundance": table(np.append(genomes, "unmapped"), np.column_stack([shares, 100 - explained])),

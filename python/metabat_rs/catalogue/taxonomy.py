@@ -1,7 +1,7 @@
 """Reads GTDB-Tk's summaries."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from metabat_rs.errors import InputError
@@ -22,7 +22,8 @@ def summary_files(given: Iterable[Path]) -> list[Path]:
     return files
 
 
-def read_classifications(files: Iterable[Path]) -> dict[str, str]:
+def read_classifications(files: Sequence[Path]) -> dict[str, str] | None:
+    """None without files."""
     found: dict[str, str] = {}
     for path in files:
         rows = iter(read_rows(Source.of(path)))
@@ -44,7 +45,7 @@ def read_classifications(files: Iterable[Path]) -> dict[str, str]:
                 raise InputError(f"{path}: line {line}: {cause}")
             if found.setdefault(name, lineage) != lineage:
                 raise InputError(f"{path}: line {line}: {name} was given another classification before")
-    return found
+    return found if files else None
 
 
 def ranks(classification: str) -> list[str]:

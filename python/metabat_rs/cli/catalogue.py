@@ -19,10 +19,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("-o", "--out", required=True, metavar="OUT", help="the folder for the catalogue")
     options.add_reads(parser)
     parser.add_argument("--sheet", metavar="SHEET", help="take the samples' reads from a sheet like cohort's")
-    options.add_checkm2(parser)
-    options.add_gtdbtk(parser)
     options.add_threads(parser)
-    options.add_dereplication(parser)
+    options.add_catalogue_rules(parser)
     options.add_files(parser, "gzip", "no-report")
 
 
@@ -31,9 +29,7 @@ def run(args: Namespace) -> None:
         args.bins,
         args.out,
         reads=options.reads(args) + (metabat_rs.reads_of_sheet(args.sheet) if args.sheet else []),
-        **options.dereplication(args),
-        checkm2=args.checkm2,
-        gtdbtk=args.gtdbtk,
+        rules=options.catalogue_rules(args),
         gzip=args.gzip,
         report=not args.no_report,
         threads=args.threads,

@@ -42,9 +42,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     options.add_method(parser)
     parser.add_argument("--no-catalogue", action="store_true", help="stop when the assemblies are binned")
-    options.add_checkm2(parser)
-    options.add_gtdbtk(parser)
-    options.add_dereplication(parser)
+    options.add_catalogue_rules(parser)
     options.add_files(parser)
     options.add_depth_rules(parser)
     cluster = parser.add_argument_group("where jobs run (default: here)")
@@ -78,12 +76,9 @@ def run(args: Namespace) -> None:
         snakemake=args.snakemake,
         rules=options.depth_rules(args),
         max_samples=args.max_samples,
-        catalogue=not args.no_catalogue,
-        checkm2=args.checkm2,
-        gtdbtk=args.gtdbtk,
+        catalogue=None if args.no_catalogue else options.catalogue_rules(args),
         **options.method(args),
         **options.files(args),
-        **options.dereplication(args),
     )
     for line in recap(result.warnings):
         print(line, file=sys.stderr)

@@ -172,21 +172,21 @@ class Plan:
         folder = Path("profiles", digest(clusters.rules.ani, *map(stamp, paths)))
         with staged_file(self.work / folder / "genomes.json") as draft:
             draft.write_text(json.dumps(list(map(str, paths))))
-        profiles = {member.name: folder / f"{digest(*_stamps(member))}.npz" for member in members}
+        profiles = {m.name: folder / f"{digest(*map(stamp, m.read_files))}.npz" for m in members}
         for member in members:
-            if not (self.work / (profile := profiles[member.name])).exists():
-                task = {
-                    "genomes": str(folder / "genomes.json"),
-                    "ani": clusters.rules.ani,
-                    "profile": str(profile),
-                }
-                minutes = (8 * _size(member) + 4 * clusters.bases) / 1e9
-                self._add_for(
-                    member,
-                    "quantify",
-                    task | self._job(digest(task), BYTES_PER_BASE * clusters.bases, minutes),
-                )
+            if not (self.work / profiles[member.name]).exists():
+                task = self._quantify_task(member, clusters, folder / "genomes.json", profiles[member.name])
+                self._add_for(member, "quantify", task)
         return {name: self.work / profile for name, profile in profiles.items()}
+
+    def _quantify_task(self, member: Member, clusters: Clusters, genomes: Path, profile: Path) -> Task:
+        task: Task = {"genomes": str(genomes), "ani": clusters.rules.ani, "profile": str(profile)}
+        memory = BYTES_PER_BASE * clusters.bases
+        if member.aligned_reads:
+            memory += _ALIGNMENT_BYTES_PER_BASE * member.aligned_reads[0].stat().st_size
+            task["contigs"], task["alignments"] = map(str, member.aligned_reads)
+        minutes = (8 * sum(path.stat().st_size for path in member.read_files) + 4 * clusters.bases) / 1e9
+        return task | self._job(digest(task), memory, minutes)
 
     def _add_for(self, member: Member, kind: str, task: Task) -> str:
         name = f"{kind}.{safe_name(member.name)[:80]}.{task['digest'][:12]}"

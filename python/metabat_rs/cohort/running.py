@@ -6,7 +6,7 @@ import re
 import subprocess
 import sys
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
 from importlib import import_module
@@ -17,8 +17,7 @@ from typing import Any
 import numpy as np
 
 from metabat_rs import presets
-from metabat_rs.catalogue.clusters import ClusterRules
-from metabat_rs.catalogue.taxonomy import summary_files
+from metabat_rs.catalogue.rules import CatalogueRules
 from metabat_rs.cohort import changes
 from metabat_rs.cohort.machine import memory_mb, wait_for
 from metabat_rs.cohort.plan import MARKERS_VARIABLE, Plan, Settings, marker_model
@@ -29,15 +28,14 @@ from metabat_rs.coverage import Sample
 from metabat_rs.coverage.read_fates import kept_few_reads
 from metabat_rs.coverage.reads import require_placeable
 from metabat_rs.coverage.rules import DepthRules
-from metabat_rs.errors import InputError, MetabatError, OutputError, ParameterError
+from metabat_rs.errors import MetabatError, OutputError, ParameterError
 from metabat_rs.files.rows import read_records
-from metabat_rs.files.sources import StrPath, path_list
+from metabat_rs.files.sources import StrPath
 from metabat_rs.files.staging import Staging, locked
 from metabat_rs.files.table import write_tsv
 from metabat_rs.jobs import Job, thread_count
 from metabat_rs.pipeline import bin_contigs
 from metabat_rs.results.folder import ASSEMBLIES, RECORD, read_record
-from metabat_rs.results.scores import checkm2_files
 from metabat_rs.warning_log import carry, collecting
 
 log = logging.getLogger(__name__)
@@ -48,6 +46,7 @@ _LOG = "snakemake.log"
 _POLL_SECONDS = 1.0
 _MARK = Path("work", ".metabat-rs-cohort")
 _WARNINGS_IN_A_CELL = 20
+_USUAL_CATALOGUE = CatalogueRules()
 
 
 @dataclass(frozen=True)
@@ -89,20 +88,14 @@ def bin_cohort(
     unbinned: bool = False,
     descriptions: bool = False,
     report: bool = True,
-    catalogue: bool = True,
-    ani: float = presets.CATALOGUE_ANI,
-    min_aligned: float = presets.CATALOGUE_MIN_ALIGNED,
-    min_completeness: float = 0,
-    max_contamination: float | None = None,
-    checkm2: StrPath | Iterable[StrPath] = (),
-    gtdbtk: StrPath | Iterable[StrPath] = (),
+    catalogue: CatalogueRules | None = _USUAL_CATALOGUE,
 ) -> CohortResult:
     """Bin each assembly of a sample sheet and make one catalogue, doing only what `out` lacks.
 
     Each assembly gets the depths of up to `max_samples` samples of its group, or of all if that is 0.
     `memory_gb` bounds each job that places reads. Jobs run on `threads` local cores unless Snakemake
-    is given an `executor` or a `profile`; `snakemake` holds further arguments for it. The rest are
-    as for `bin_contigs`, `Binning.write` and `build_catalogue`.
+    is given an `executor` or a `profile`; `snakemake` holds further arguments for it. A `catalogue`
+    of None stops after binning. The rest are as for `bin_contigs` and `Binning.write`.
     """
     if find_spec("snakemake") is None:
         raise MetabatError(
@@ -112,11 +105,8 @@ def bin_cohort(
         raise ParameterError("the memory budget, the threads of a job and the number of jobs must be above 0")
     if max_samples < 0:
         raise ParameterError(f"the most samples for an assembly is a count, or 0 for all; not {max_samples}")
-    cluster_rules = ClusterRules(ani, min_aligned, min_completeness, max_contamination)
-    study = Study(cluster_rules, checkm2_files(checkm2), summary_files(map(Path, path_list(gtdbtk))), threads)
-    for path in *study.checkm2, *study.gtdbtk:
-        if not path.is_file():
-            raise InputError(f"{path}: no such file")
+    if catalogue:
+        catalogue.check_files()
     flags = {"gzip": gzip, "labels_only": labels_only, "unbinned": unbinned, "descriptions": descriptions}
     files = {name: True for name, is_set in flags.items() if is_set} | ({} if report else {"report": False})
     folder, rules = Path(os.path.realpath(out)), rules or DepthRules()
@@ -140,10 +130,8 @@ def bin_cohort(
         arguments = [*placement, *snakemake]
         result = _bin(plan, groups, arguments, threads)
         if catalogue and result.folders and not labels_only and (result.failures or not result.unfinished):
-            summary = study.conclude(
-                plan, result.folders.values(), members, lambda: _run_jobs(plan, arguments), warnings
-            )
-            result = replace(result, catalogue=summary)
+            study = Study(plan, catalogue, members, lambda: _run_jobs(plan, arguments), threads)
+            result = replace(result, catalogue=study.conclude(result.folders.values(), warnings))
         elif (folder / FOLDER).exists() and any(result.changes.values()):
             log.warning("%s is of earlier bins", folder / FOLDER)
     return replace(result, warnings=tuple(warnings))

@@ -64,6 +64,16 @@ class Member:
     alignments: dict[Path, Path]
     assembly: Path | None
 
+    @property
+    def aligned_reads(self) -> tuple[Path, Path] | None:
+        """An assembly and the alignments to it. If unmapped reads were removed, its own keeps the most."""
+        return min(self.alignments.items(), key=lambda pair: pair[0] != self.assembly, default=None)
+
+    @property
+    def read_files(self) -> list[Path]:
+        """All that it takes to get at the reads."""
+        return [path for lane in self.lanes for path in lane] + list(self.aligned_reads or ())
+
 
 @dataclass(frozen=True)
 class Group:
@@ -96,9 +106,8 @@ def reads_of_sheet(path: StrPath) -> list[Reads]:
     """Each sample's reads, from a sheet like a cohort's. Only the columns of samples and reads are used."""
     sheet = _Sheet(path, 1)
     for line, cells in _records(sheet.source, sheet.problems, ("sample",), ("reads", "long_reads")):
-        if (cells["alignments"] or cells["depth_table"]) and {cells["reads"], cells["long_reads"]} <= {
-            *_NO_FILE
-        }:
+        lacks_reads = cells["reads"] in _NO_FILE and cells["long_reads"] in _NO_FILE
+        if lacks_reads and (cells["alignments"] or cells["depth_table"]):
             log.warning("%s: line %d has no reads, and is left out", sheet.source.name, line)
         else:
             sheet.add(line, cells | dict.fromkeys(("assembly", "alignments", "group", *_OF_THE_ASSEMBLY), ""))

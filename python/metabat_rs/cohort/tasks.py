@@ -16,7 +16,7 @@ from metabat_rs.cohort.choice import write_probes, write_sketch
 from metabat_rs.cohort.machine import wait_for
 from metabat_rs.cohort.sheet import as_reads
 from metabat_rs.coverage import Coverage, Sample
-from metabat_rs.coverage.genomes import Profile, quantify
+from metabat_rs.coverage.genomes import Profile, quantify, quantify_alignments
 from metabat_rs.coverage.reading import read_coverage
 from metabat_rs.coverage.reads import place_reads
 from metabat_rs.coverage.rules import DepthRules
@@ -75,16 +75,19 @@ def _quantify(task: Task, threads: int) -> None:
     wait_for([Path(task["genomes"])])
     genomes = list(map(Path, json.loads(Path(task["genomes"]).read_text())))
     wait_for(genomes)
-    [found] = quantify(genomes, [as_reads(task["sample"], task["lanes"])], task["ani"], threads)
+    sample, ani = task["sample"], task["ani"]
+    if task["lanes"]:
+        [found] = quantify(genomes, [as_reads(sample, task["lanes"])], ani, threads)
+    else:
+        found = quantify_alignments(genomes, sample, task["alignments"], task["contigs"], ani, threads)
     with staged_file(task["profile"]) as draft:
-        np.savez(
-            draft, all_reads=found.all_reads, depth=found.depth, covered=found.covered, reads=found.reads
-        )
+        np.savez(draft, **asdict(found))
 
 
 def stored_profile(sample: str, path: Path) -> Profile:
     with np.load(path) as stored:
-        return Profile(sample, int(stored["all_reads"]), stored["depth"], stored["covered"], stored["reads"])
+        arrays = stored["depth"], stored["covered"], stored["reads"]
+        return Profile(sample, int(stored["all_reads"]), *arrays, bool(stored.get("lacks_unmapped")))
 
 
 def _depth(task: Task, threads: int) -> None:

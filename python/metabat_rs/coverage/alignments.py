@@ -3,8 +3,10 @@
 import logging
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path, PurePath
+from typing import TypeAlias
 
 import numpy as np
 
@@ -21,6 +23,9 @@ from metabat_rs.jobs import Job, spare_descriptors
 from metabat_rs.links import Links
 
 log = logging.getLogger(__name__)
+
+AlignmentInput: TypeAlias = tuple[str, object, list[str], list[str]]
+"""A file's name, its content, and the two commands of `_decoders`."""
 
 _DECODER = [sys.executable, "-P", str(Path(__file__).absolute().with_name("decoder.py"))]
 # FLAG, RNAME, POS, MAPQ, CIGAR, RNEXT, PNEXT, SEQ and the tags; without SEQ, htslib would not restore NM.
@@ -49,16 +54,9 @@ def read_with_mates(
     """Also, under `PairedContigRules`, rows of a contig, the contig of some reads' mates, and their bases."""
     if len(files) > _core.MAX_SAMPLES:
         raise InputError(f"{len(files):,} samples are more than the limit of {_core.MAX_SAMPLES:,}")
-    with tempfile.TemporaryDirectory(prefix="metabat-rs.") as folder:
-        scratch = Path(folder).absolute()
-        if assembly is not None and any(file.format is Format.CRAM for file in files):
-            _write_reference(assembly, scratch / "reference.fa", threads)
-        inputs = [(file.name, file.content, *_decoders(file, scratch, assembly)) for file in files]
+    with as_inputs(files, assembly, threads) as (inputs, scratch), Job(threads) as job:
         at_once = max(1, spare_descriptors() // _DESCRIPTORS_PER_FILE)
-        with Job(threads) as job:
-            fields = _core.read_alignments(job, inputs, assembly, rules, scratch, at_once)
-    for file in files:
-        file.check_ending()
+        fields = _core.read_alignments(job, inputs, assembly, rules, scratch, at_once)
     samples = []
     for file, numbers in zip(files, fields.pop("counts"), strict=True):
         counts = ReadCounts(**numbers)
@@ -74,6 +72,20 @@ def read_with_mates(
     mates = fields.pop("mates")
     fields["links"] = Links(fields["contigs"], **fields["links"])
     return Coverage(samples=samples, missing=np.zeros(len(fields["contigs"]), np.bool_), **fields), mates
+
+
+@contextmanager
+def as_inputs(
+    files: Sequence[Sniffed], assembly: Assembly | None, threads: int | None
+) -> Iterator[tuple[list[AlignmentInput], Path]]:
+    """The files for the core to read within the block, and a scratch folder."""
+    with tempfile.TemporaryDirectory(prefix="metabat-rs.") as folder:
+        scratch = Path(folder).absolute()
+        if assembly is not None and any(file.format is Format.CRAM for file in files):
+            _write_reference(assembly, scratch / "reference.fa", threads)
+        yield [(file.name, file.content, *_decoders(file, scratch, assembly)) for file in files], scratch
+    for file in files:
+        file.check_ending()
 
 
 def read_header(path: StrPath) -> dict[str, int]:

@@ -88,9 +88,9 @@ impl From<Counts> for PyCounts {
 }
 
 /// The fields of [`Input`].
-type PyInput = (String, PathBuf, Vec<OsString>, Vec<OsString>);
+pub type PyInput = (String, PathBuf, Vec<OsString>, Vec<OsString>);
 
-fn borrow_input((name, path, decoder, quick_decoder): &PyInput) -> Input<'_> {
+pub fn borrow_input((name, path, decoder, quick_decoder): &PyInput) -> Input<'_> {
     Input { name, path, decoder, quick_decoder }
 }
 

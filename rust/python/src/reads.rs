@@ -2,13 +2,13 @@
 
 use std::io::Read;
 
-use metabat_core::coverage::reads::{self, AssemblyFile, genomes};
+use metabat_core::coverage::reads::{self, AssemblyFile, Supply, genomes};
 use metabat_core::io::{fastq, rows};
 use numpy::{PyArray2, PyReadonlyArray1};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-use crate::alignments::{PyCounts, PyRules};
+use crate::alignments::{PyCounts, PyInput, PyRules, borrow_input};
 use crate::convert::{PyLane, PySource, borrow_lanes, matrix};
 use crate::job::{Job, to_python};
 use crate::links::links_to_python;
@@ -25,17 +25,30 @@ fn borrow_contigs<'a>(assemblies: &'a [PyContigs]) -> PyResult<Vec<AssemblyFile<
         .collect()
 }
 
+#[derive(FromPyObject)]
+enum PySupply {
+    Alignments(PyInput),
+    Lanes(Vec<PyLane>),
+}
+
+fn borrow_supplies(samples: &[PySupply]) -> Vec<Supply<'_>> {
+    Vec::from_iter(samples.iter().map(|sample| match sample {
+        PySupply::Alignments(file) => Supply::Alignments(borrow_input(file)),
+        PySupply::Lanes(lanes) => Supply::Lanes(borrow_lanes(lanes)),
+    }))
+}
+
 /// Returns a table for each assembly.
 #[pyfunction]
 fn place_reads<'py>(
     py: Python<'py>,
     job: Job,
     assemblies: Vec<PyContigs<'py>>,
-    samples: Vec<Vec<PyLane>>,
+    samples: Vec<PySupply>,
     rules: PyRules,
 ) -> PyResult<Vec<Bound<'py, PyDict>>> {
     let contigs = borrow_contigs(&assemblies)?;
-    let files = Vec::from_iter(samples.iter().map(|lanes| borrow_lanes(lanes)));
+    let files = borrow_supplies(&samples);
     let tables = job.run(py, |control| reads::read(&contigs, &files, rules.into(), control))?;
     let convert = |table: reads::Table| {
         let counts = table.counts.into_iter().map(PyCounts::from);
@@ -49,22 +62,24 @@ fn place_reads<'py>(
     tables.into_iter().map(convert).collect()
 }
 
-/// For each sample: its reads, and a row of depth, covered share and reads for each genome.
-/// An absent genome has no depth.
+/// For each sample: its reads, whether they lack unmapped ones, and a row of depth, covered share
+/// and reads for each genome. An absent genome has a depth of 0.
+#[expect(clippy::type_complexity)]
 #[pyfunction]
 fn quantify<'py>(
     py: Python<'py>,
     job: Job,
     genomes: Vec<PyContigs<'py>>,
-    samples: Vec<Vec<PyLane>>,
+    samples: Vec<PySupply>,
     rules: PyRules,
-) -> PyResult<Vec<(u64, Bound<'py, PyArray2<f64>>)>> {
+) -> PyResult<Vec<(u64, bool, Bound<'py, PyArray2<f64>>)>> {
     let contigs = borrow_contigs(&genomes)?;
-    let files = Vec::from_iter(samples.iter().map(|lanes| borrow_lanes(lanes)));
+    let files = borrow_supplies(&samples);
     let profiles = job.run(py, |control| genomes::quantify(&contigs, &files, rules.into(), control))?;
     let convert = |profile: genomes::Profile| {
-        let rows = profile.genomes.iter().flat_map(|one| [one.depth, one.covered, one.reads as f64]);
-        Ok((profile.reads, matrix(py, rows.collect(), 3)?))
+        let rows =
+            profile.genomes.iter().flat_map(|one| [one.depth.unwrap_or(0.0), one.covered, one.reads as f64]);
+        Ok((profile.reads, profile.lacks_unmapped, matrix(py, rows.collect(), 3)?))
     };
     profiles.into_iter().map(convert).collect()
 }

@@ -18,6 +18,8 @@ struct Record {
     name: Range<usize>,
     letters: Range<usize>,
     qualities: Range<usize>,
+    /// Only where the mates come apart.
+    is_second_mate: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -25,6 +27,7 @@ pub struct SequenceRead<'a> {
     pub letters: &'a [u8],
     /// Phred scores plus 33; empty in FASTA.
     pub qualities: &'a [u8],
+    pub is_second_mate: bool,
 }
 
 /// Reads from one file.
@@ -45,8 +48,8 @@ impl Records {
     }
 
     fn read(&self, index: usize) -> SequenceRead<'_> {
-        let Record { letters, qualities, .. } = self.records[index].clone();
-        SequenceRead { letters: &self.text[letters], qualities: &self.text[qualities] }
+        let Record { letters, qualities, is_second_mate, .. } = self.records[index].clone();
+        SequenceRead { letters: &self.text[letters], qualities: &self.text[qualities], is_second_mate }
     }
 
     fn move_last_to(&mut self, other: &mut Self) {
@@ -56,7 +59,7 @@ impl Records {
             other.text.len() - part.len()..other.text.len()
         };
         let (name, letters, qualities) = (copy(last.name), copy(last.letters), copy(last.qualities));
-        other.records.push(Record { line: last.line, name, letters, qualities });
+        other.records.push(Record { name, letters, qualities, ..last });
     }
 }
 
@@ -155,7 +158,13 @@ impl<'a> Parser<'a> {
                 return error("truncated or corrupt: the read's bases and qualities differ in number");
             }
         }
-        records.push(Record { line, name, qualities: letters.end..text.len(), letters });
+        records.push(Record {
+            line,
+            name,
+            qualities: letters.end..text.len(),
+            letters,
+            is_second_mate: false,
+        });
         Ok(true)
     }
 }
@@ -197,9 +206,37 @@ fn mates(first: &[u8], second: &[u8]) -> bool {
 pub struct Batch {
     first: Records,
     second: Records,
+    are_single: bool,
 }
 
 impl Batch {
+    pub fn clear(&mut self) {
+        self.first.clear();
+        self.second.clear();
+        self.are_single = false;
+    }
+
+    /// A batch that is filled in this way has no pairs.
+    pub fn add_single(
+        &mut self,
+        letters: impl Iterator<Item = u8>,
+        qualities: impl Iterator<Item = u8>,
+        is_second_mate: bool,
+    ) {
+        let Records { text, records } = &mut self.first;
+        let start = text.len();
+        text.extend(letters);
+        let letters = start..text.len();
+        text.extend(qualities);
+        records.push(Record {
+            qualities: letters.end..text.len(),
+            letters,
+            is_second_mate,
+            ..Record::default()
+        });
+        self.are_single = true;
+    }
+
     /// Each read, with its mate if it has one.
     pub fn fragments(&self) -> impl Iterator<Item = (SequenceRead<'_>, Option<SequenceRead<'_>>)> {
         let (first, count, mut next) = (&self.first, self.first.records.len(), 0);
@@ -208,13 +245,13 @@ impl Batch {
             next += 1;
             let mate = if !self.second.records.is_empty() {
                 Some(self.second.read(index))
-            } else if next < count && interleaved(first.name(index), first.name(next)) {
+            } else if !self.are_single && next < count && interleaved(first.name(index), first.name(next)) {
                 next += 1;
                 Some(first.read(index + 1))
             } else {
                 None
             };
-            Some((first.read(index), mate))
+            Some((first.read(index), mate.map(|mate| SequenceRead { is_second_mate: true, ..mate })))
         })
     }
 }
@@ -240,8 +277,7 @@ impl<'a> ReadStream<'a> {
 
     /// Refills `batch`; false at the end, or once another call has failed.
     pub fn read(&self, batch: &mut Batch) -> Result<bool> {
-        batch.first.clear();
-        batch.second.clear();
+        batch.clear();
         let mut first = self.first.lock().unwrap();
         let Some((mut parser, mut held)) = first.take() else { return Ok(false) };
         held.move_last_to(&mut batch.first);
@@ -272,7 +308,7 @@ impl<'a> ReadStream<'a> {
     }
 }
 
-fn read_mates(parser: &mut Parser, Batch { first, second }: &mut Batch, first_file: &str) -> Result<()> {
+fn read_mates(parser: &mut Parser, Batch { first, second, .. }: &mut Batch, first_file: &str) -> Result<()> {
     let unpaired = |file, reads: &Records, index: usize, other| {
         let name = reads.name(index).escape_ascii();
         let cause = format_args!("the read {name} has no mate, since {other} has fewer reads");

@@ -295,6 +295,11 @@ pub enum Verdict {
 }
 
 impl Rules {
+    #[inline(always)]
+    pub fn is_long(&self, length: u64) -> bool {
+        self.long_reads.is_some_and(|long| length > long.length)
+    }
+
     /// Judges and counts an alignment of a read of `length`; `errors` gives its [`error_rate`].
     #[inline(always)]
     pub fn weigh(
@@ -307,7 +312,7 @@ impl Rules {
     ) -> Verdict {
         // The slack lets a read exactly at a threshold pass, however the two were rounded.
         let reaches = |threshold: f64| identity + 1e-12 >= threshold;
-        let is_long = self.long_reads.is_some_and(|long| length > long.length);
+        let is_long = self.is_long(length);
         if is_long {
             counts.long.count(steps(identity), amount);
         }

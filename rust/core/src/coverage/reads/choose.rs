@@ -16,6 +16,8 @@ const MAX_FRAGMENT: usize = 1000;
 const PAIR_BONUS: i32 = 21;
 /// A placement is sure if those elsewhere score less by this, which is about one mismatch.
 const SURE_LEAD: i32 = 10;
+/// Bases that defeat extension are taken to differ at one in so many.
+const UNALIGNED_PER_EDIT: usize = 3;
 /// How many earlier segments a chain may reach back over.
 const LOOK_BACK: usize = 32;
 
@@ -30,9 +32,9 @@ pub struct Chain {
     read: Range<usize>,
     positions: Range<usize>,
     score: i32,
-    pub edits: u32,
+    edits: u32,
     /// Matches, substitutions, and inserted and deleted bases.
-    pub columns: u32,
+    columns: u32,
     /// What the last segment covers, less what the one before it does and what the read lacks.
     covered: Range<usize>,
 }
@@ -64,8 +66,7 @@ impl Chain {
         if gap > tuning.max_gap || unaligned > tuning.max_unaligned || overlap >= shortest {
             return None;
         }
-        // Bases that defeat extension are taken to differ at one in three.
-        let substitutions = unaligned.div_ceil(3) as i32;
+        let substitutions = unaligned.div_ceil(UNALIGNED_PER_EDIT) as i32;
         let matches = unaligned as i32 - substitutions - overlap as i32;
         let gap_cost = if gap > 0 { 2 * tuning.gap_open + gap as i32 * tuning.long_gap / 16 } else { 0 };
         Some(Self {
@@ -91,6 +92,32 @@ impl Chain {
     #[inline(always)]
     pub fn part(&self, length: usize) -> Range<usize> {
         if self.reverse { length - self.read.end..length - self.read.start } else { self.read.clone() }
+    }
+
+    /// In the reference.
+    #[inline(always)]
+    pub fn start(&self) -> usize {
+        self.positions.start
+    }
+
+    /// With `clipped` further bases as errors.
+    #[inline(always)]
+    pub fn identity(&self, clipped: usize) -> f64 {
+        f64::from(self.columns.saturating_sub(self.edits)) / (self.columns as usize + clipped) as f64
+    }
+
+    /// The share of differing bases, with the ends that differ too much to be aligned. Adapters and poor
+    /// bases lie at a read's end, so the clip at its start stands for both.
+    #[inline(always)]
+    pub fn divergence(&self, length: usize, reference: &Reference) -> f64 {
+        let contig = &reference.contigs[self.contig];
+        let overhangs = if self.reverse {
+            self.positions.end == contig.end
+        } else {
+            self.positions.start == contig.start
+        };
+        let clipped = if overhangs { 0.0 } else { 2.0 * self.part(length).start as f64 };
+        (f64::from(self.edits) + clipped / UNALIGNED_PER_EDIT as f64) / (f64::from(self.columns) + clipped)
     }
 
     pub fn placement(&self, reference: &Reference, assembly: usize) -> Placement {
@@ -202,6 +229,13 @@ impl Chooser {
         read: &'r Chains,
     ) -> impl ExactSizeIterator<Item = &'r Chain> + use<'a, 'r> {
         self.chosen.iter().map(|&index| &read.chains[index])
+    }
+
+    /// The chains that the last read's best one won against, best first.
+    #[inline(always)]
+    pub fn rivals<'r>(&self, read: &'r Chains) -> impl Iterator<Item = &'r Chain> {
+        let others = self.ranks.iter().skip(1).map(|&(.., index)| &read.chains[index]);
+        others.filter(|other| read.are_rivals(&read.chains[self.chosen[0]], other))
     }
 
     fn rank(&mut self, read: &Chains, mate: &Chains, lot: u64, reference: &Reference, assembly: usize) {

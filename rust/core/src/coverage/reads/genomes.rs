@@ -2,31 +2,38 @@
 
 use std::ops::Range;
 
-use super::choose::{Chain, Chains};
+use super::collector::{Collector, Sums, Tally};
 use super::index::Index;
 use super::planes::WORD;
 use super::reference::{AssemblyFile, Reference};
 use super::windows::Windows;
-use super::{Placer, at_once};
+use super::{Placer, Supply, at_once};
 use crate::coverage::alignments::Rules;
-use crate::coverage::presence::{self, Presence, Stretch, Tally};
-use crate::io::fastq::Lane;
-use crate::{Control, Result};
+use crate::coverage::genome::{BLOCK, Block, covered_share, depth_if_present, is_shadow, usual_depth};
+use crate::{Control, Result, simd};
 
-const WINDOWS_IN_A_STRETCH: usize = 32;
-/// An alignment counts if it holds half of its read, or this many bases.
-const LONG_PIECE: usize = 500;
+/// Each costs a quarter of a byte for each base of the genomes, and all must stay within two bytes with the index.
+const MAX_SAMPLES_AT_ONCE: usize = 3;
 
 pub struct Profile {
     /// All of the sample's, placed or not.
     pub reads: u64,
+    /// The reads came from alignments, and each was mapped or had a mapped mate.
+    pub lacks_unmapped: bool,
     pub genomes: Vec<Presence>,
+}
+
+pub struct Presence {
+    /// None if the genome is absent.
+    pub depth: Option<f64>,
+    pub covered: f64,
+    pub reads: u64,
 }
 
 /// `rules` say which reads are close to a genome.
 pub fn quantify(
     genomes: &[AssemblyFile],
-    samples: &[Vec<Lane>],
+    samples: &[Supply],
     rules: Rules,
     control: &Control,
 ) -> Result<Vec<Profile>> {
@@ -36,75 +43,87 @@ pub fn quantify(
         Vec::from_iter((0u32..).zip(&contigs).flat_map(|(genome, own)| own.clone().map(move |_| genome)));
     let index = Index::build(&reference, control)?;
     let placer = Placer { reference: &reference, index: &index, rules, control };
-    let profile = |lanes: &[Lane], workers| {
-        let placed = Windows::new(reference.words.len());
-        let collector = Collector {
-            genome_of: &genome_of,
-            placed: &placed,
-            waiting: Vec::new(),
-            tallies: vec![Tally::default(); genomes.len()],
-        };
-        let sample = placer.place(lanes, workers, Some(collector))?;
-        let mut totals = placed.totals().zip(sample.windows.totals());
-        let judge = |(genome, own): (usize, &Range<usize>)| {
-            let tallies = sample.collectors.iter().map(|collector| collector.tallies[genome]);
-            let tally = tallies.fold(Tally::default(), |sum, one| Tally {
-                reads: sum.reads + one.reads,
-                pieces: sum.pieces + one.pieces,
-                fragments: sum.fragments + one.fragments,
-            });
-            presence::judge(&stretches(&reference.contigs[own.clone()], &mut totals), tally)
-        };
-        let genomes = contigs.iter().enumerate().map(judge).collect();
-        Ok(Profile { reads: sample.counts[0].reads, genomes })
+    let profile = |supply: &Supply, workers| {
+        let sums = simd::pages::table((reference.words.len() * WORD).div_ceil(BLOCK), Sums::default);
+        let empty = Collector::new(&reference, &genome_of, genomes.len(), rules, &sums);
+        let sample = placer.place(supply, workers, Some(&empty))?;
+        let found = sample.collectors.into_iter().fold(empty, Collector::merge);
+        let piles = Piles { reference: &reference, contigs: &contigs, sums: &sums, close: &sample.windows };
+        let genomes = judge(&piles, &found, rules.min_identity);
+        Ok(Profile { reads: sample.counts[0].reads, lacks_unmapped: sample.lacks_unmapped, genomes })
     };
     let mut profiles = Vec::new();
-    at_once(samples, control, profile, |profile| profiles.push(profile))?;
+    at_once(samples, MAX_SAMPLES_AT_ONCE, control, profile, |profile| profiles.push(profile))?;
     Ok(profiles)
 }
 
-/// One worker's part in noting every read that is placed, whatever its identity.
-#[derive(Clone)]
-pub struct Collector<'a> {
-    genome_of: &'a [u32],
-    placed: &'a Windows,
-    waiting: Vec<Range<usize>>,
-    tallies: Vec<Tally>,
+fn judge(piles: &Piles, found: &Collector, min_identity: f64) -> Vec<Presence> {
+    let first_look = |(blocks, tally): (Vec<Block>, &Tally)| Presence {
+        depth: depth_if_present(&blocks, &tally.library(), min_identity),
+        covered: covered_share(&blocks),
+        reads: tally.reads,
+    };
+    let mut genomes = Vec::from_iter(piles.blocks(|_| 0.0).zip(&found.tallies).map(first_look));
+    drop_shadows(&mut genomes, found);
+    give_back(&mut genomes, piles, found);
+    genomes
 }
 
-impl Collector<'_> {
-    #[inline(always)]
-    pub fn add(&mut self, chain: &Chain, read: &Chains, is_primary: bool, is_second_mate: bool) {
-        if chain.part(read.length).len() >= LONG_PIECE.min(read.length / 2) {
-            let tally = &mut self.tallies[self.genome_of[chain.contig] as usize];
-            tally.reads += u64::from(is_primary);
-            tally.pieces += 1;
-            tally.fragments += u64::from(!is_second_mate);
-            self.waiting.extend(read.covered(chain));
+fn drop_shadows(genomes: &mut [Presence], found: &Collector) {
+    let mut borrowed = vec![0; genomes.len()];
+    for (&[loser, taker], &reads) in &found.losses {
+        if genomes[loser].depth > genomes[taker].depth {
+            borrowed[taker] += reads;
         }
     }
-
-    #[inline(always)]
-    pub fn flush(&mut self) {
-        self.placed.add(&mut self.waiting);
+    for (genome, borrowed) in genomes.iter_mut().zip(borrowed) {
+        genome.depth.take_if(|_| is_shadow(genome.covered, borrowed as f64 / genome.reads as f64));
     }
 }
 
-/// `totals` goes on from the first window of `contigs`, for all reads and for the close ones.
-fn stretches(
-    contigs: &[Range<usize>],
-    totals: impl Iterator<Item = ((i64, i64), (i64, i64))>,
-) -> Vec<Stretch> {
-    let widths = (contigs.iter())
-        .flat_map(|contig| contig.clone().step_by(WORD).map(|start| WORD.min(contig.end - start) as f64));
-    let mut stretches = Vec::new();
-    for (number, (width, ((_, placed), (close_depth, close)))) in widths.zip(totals).enumerate() {
-        stretches.resize(number / WINDOWS_IN_A_STRETCH + 1, Stretch::default());
-        let stretch = &mut stretches[number / WINDOWS_IN_A_STRETCH];
-        stretch.length += width;
-        stretch.covered += if close_depth > 0 { width } else { 0.0 };
-        stretch.placed += placed as f64;
-        stretch.close += close as f64;
+/// The reads that absent genomes took go to their next best match, if that is present.
+fn give_back(genomes: &mut [Presence], piles: &Piles, found: &Collector) {
+    let (mut lost, mut returned) = (vec![0; genomes.len()], vec![0; genomes.len()]);
+    for (&[loser, taker], &reads) in &found.losses {
+        lost[loser] += reads;
+        if genomes[loser].depth.is_some() && genomes[taker].depth.is_none() {
+            returned[loser] += reads;
+        }
     }
-    stretches
+    let returned_share = |genome: usize| returned[genome] as f64 / lost[genome].max(1) as f64;
+    for (at, blocks) in piles.blocks(returned_share).enumerate().filter(|&(at, _)| returned[at] > 0) {
+        genomes[at].depth = Some(usual_depth(&blocks, &found.tallies[at].library()));
+        genomes[at].reads += returned[at];
+    }
+}
+
+/// A sample's reads along the genomes.
+struct Piles<'a> {
+    reference: &'a Reference,
+    /// Those of each genome.
+    contigs: &'a [Range<usize>],
+    sums: &'a [Sums],
+    close: &'a Windows,
+}
+
+impl Piles<'_> {
+    /// Each genome's blocks, with the share of its lost reads that `returned` gives for it.
+    fn blocks(&self, returned: impl Fn(usize) -> f64) -> impl Iterator<Item = Vec<Block>> {
+        let mut totals = self.close.totals();
+        self.contigs.iter().enumerate().map(move |(genome, own)| {
+            let windows = (self.reference.contigs[own.clone()].iter())
+                .flat_map(|contig| contig.clone().step_by(WORD).map(|at| (at, WORD.min(contig.end - at))));
+            let (mut blocks, returned) = (Vec::new(), returned(genome));
+            for ((start, width), (depth, bases)) in windows.zip(&mut totals) {
+                if blocks.is_empty() || start % BLOCK == 0 {
+                    blocks.push(self.sums[start / BLOCK].block(returned));
+                }
+                let block = blocks.last_mut().expect("one was just added");
+                block.length += width as f64;
+                block.covered += if depth > 0 { width as f64 } else { 0.0 };
+                block.close += bases as f64;
+            }
+            blocks
+        })
+    }
 }

@@ -2,6 +2,7 @@
 //! the rules that a BAM record would face.
 
 mod choose;
+mod collector;
 mod extend;
 pub mod genomes;
 mod index;
@@ -10,6 +11,7 @@ mod reference;
 mod schedule;
 mod search;
 mod seeds;
+mod supply;
 mod windows;
 
 use std::ops::Range;
@@ -18,20 +20,24 @@ use std::sync::Mutex;
 use rayon::prelude::*;
 
 use self::choose::{Chain, Chains, Chooser};
-use self::genomes::Collector;
+use self::collector::Collector;
 use self::index::Index;
 pub use self::reference::AssemblyFile;
 use self::reference::Reference;
 use self::schedule::at_once;
 use self::search::Search;
+pub use self::supply::Supply;
 use self::windows::Windows;
 use super::alignments::{Counts, Rules, Verdict, error_rate};
 use super::long_reads::{Amount, Doubt};
 use super::pile::Depth;
-use crate::io::fastq::{Batch, Lane, ReadStream, SequenceRead};
+use crate::io::fastq::{Batch, SequenceRead};
 use crate::links::Link;
 use crate::links::crossings::{self, Crossing, Crossings, LONG_READ_BASES, Sums};
 use crate::{Control, Result, simd};
+
+/// Each sample that is being read costs an eighth of a byte for each base of the contigs.
+const MAX_SAMPLES_AT_ONCE: usize = 16;
 
 /// One assembly's depths, with a row for each contig and a column for each sample.
 pub struct Table {
@@ -44,7 +50,7 @@ pub struct Table {
 /// Reads each sample once. Each assembly gets the table that it would get alone.
 pub fn read(
     assemblies: &[AssemblyFile],
-    samples: &[Vec<Lane>],
+    samples: &[Supply],
     rules: Rules,
     control: &Control,
 ) -> Result<Vec<Table>> {
@@ -71,7 +77,8 @@ pub fn read(
             table.counts.push(counts);
         }
     };
-    at_once(samples, control, |lanes, workers| placer.place(lanes, workers, None).map(summarise), gather)?;
+    let place = |supply: &Supply, workers| placer.place(supply, workers, None).map(summarise);
+    at_once(samples, MAX_SAMPLES_AT_ONCE, control, place, gather)?;
     let links = links.into_inner().unwrap();
     Ok(tables.into_iter().zip(links).map(|(table, sums)| Table { links: sums.finish(), ..table }).collect())
 }
@@ -89,55 +96,48 @@ struct Placed<'c> {
     counts: Vec<Counts>,
     crossings: Vec<Crossings>,
     collectors: Vec<Collector<'c>>,
+    lacks_unmapped: bool,
 }
 
 impl Placer<'_> {
     /// Each worker gets a copy of `collector`, which takes the place of the search for crossings.
     fn place<'c>(
         &self,
-        lanes: &[Lane],
+        supply: &Supply,
         workers: usize,
-        collector: Option<Collector<'c>>,
+        collector: Option<&Collector<'c>>,
     ) -> Result<Placed<'c>> {
         let Self { reference, index, rules, control } = *self;
         let windows = Windows::new(reference.words.len());
         let crossings = Mutex::new(Vec::from_iter(reference.assemblies.iter().map(|_| Crossings::default())));
-        let mut found = Vec::new();
-        for &(first, second) in lanes {
-            let stream = ReadStream::open(first, second, control)?;
-            let work = |_| {
-                let mut worker = Worker::new(reference, index, rules, collector.clone());
-                let mut batch = Batch::default();
-                while stream.read(&mut batch)? {
-                    worker.place(&batch, &windows);
-                    for (sample, found) in crossings.lock().unwrap().iter_mut().zip(&mut worker.crossings) {
-                        sample.add(found);
-                        found.clear();
-                    }
-                    control.check()?;
-                }
-                Ok((worker.counts, worker.doubtful, worker.collector))
-            };
-            let lane = (0..workers).into_par_iter().with_max_len(1).map(work).collect::<Result<Vec<_>>>()?;
-            if lane.iter().all(|(counts, ..)| counts.first().is_some_and(|counts| counts.reads == 0)) {
-                return Err(first.error("the file holds no reads"));
+        let idle = Mutex::new(Vec::new());
+        let lacks_unmapped = supply.for_each_batch(workers, control, |batch| {
+            let worker = idle.lock().unwrap().pop();
+            let mut worker =
+                worker.unwrap_or_else(|| Worker::new(reference, index, rules, collector.cloned()));
+            worker.place(batch, &windows);
+            for (sample, found) in crossings.lock().unwrap().iter_mut().zip(&mut worker.crossings) {
+                sample.add(found);
+                found.clear();
             }
-            found.extend(lane);
-        }
+            idle.lock().unwrap().push(worker);
+            control.check()
+        })?;
+        let (finished, crossings) = (idle.into_inner().unwrap(), crossings.into_inner().unwrap());
         let mut totals = vec![Counts::default(); reference.assemblies.len()];
-        for (counts, ..) in &found {
+        for Worker { counts, .. } in &finished {
             totals.iter_mut().zip(counts).for_each(|(total, counts)| total.add(counts));
         }
         let floors: Vec<_> = totals.iter_mut().map(|total| total.settle(&rules)).collect();
         let mut collectors = Vec::new();
-        for (_, doubtful, collector) in found {
+        for Worker { doubtful, collector, .. } in finished {
             let admitted =
                 doubtful.into_iter().filter(|part| floors[part.assembly as usize].admits(part.doubt));
             windows.add(&mut admitted.map(|part| part.covered).collect());
             collectors.extend(collector);
         }
         control.advance(1)?;
-        Ok(Placed { windows, counts: totals, crossings: crossings.into_inner().unwrap(), collectors })
+        Ok(Placed { windows, counts: totals, crossings, collectors, lacks_unmapped })
     }
 }
 
@@ -234,10 +234,8 @@ impl<'a, 'c> Worker<'a, 'c> {
                 counts.mapped += is_primary;
                 primaries[mate].get_or_insert(chain);
                 let verdict = weigh(chain, read, is_primary, &self.rules, counts);
-                match &mut self.collector {
-                    Some(collector) => collector.add(chain, own, rank == 0, mate == 1),
-                    None => is_good[mate] |= rank == 0 && !matches!(verdict, Verdict::Rejected),
-                }
+                is_good[mate] |=
+                    rank == 0 && self.collector.is_none() && !matches!(verdict, Verdict::Rejected);
                 match verdict {
                     Verdict::Kept => self.covered.extend(own.covered(chain)),
                     Verdict::Rejected => {}
@@ -250,6 +248,9 @@ impl<'a, 'c> Worker<'a, 'c> {
                         }));
                     }
                 }
+            }
+            if let Some(collector) = &mut self.collector {
+                collector.add(read, own, &self.chooser);
             }
             is_drawn |= self.chooser.drew_lots();
             if read.letters.len() > LONG_READ_BASES && is_good[mate] && self.chooser.chosen(own).len() > 1 {
@@ -281,8 +282,7 @@ impl<'a, 'c> Worker<'a, 'c> {
 fn weigh(chain: &Chain, read: &SequenceRead, reads: u64, rules: &Rules, counts: &mut Counts) -> Verdict {
     let (length, part) = (read.letters.len(), chain.part(read.letters.len()));
     let clipped = if rules.whole_read { length - part.len() } else { 0 };
-    let identity =
-        f64::from(chain.columns.saturating_sub(chain.edits)) / (chain.columns as usize + clipped) as f64;
     let amount = Amount { reads, bases: part.len() as u64 };
-    rules.weigh(identity, length as u64, amount, || error_rate(read.qualities.get(part)?, b'!'), counts)
+    let errors = || error_rate(read.qualities.get(part)?, b'!');
+    rules.weigh(chain.identity(clipped), length as u64, amount, errors, counts)
 }

@@ -6,24 +6,22 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use rayon::Scope;
 
+use super::Supply;
 use crate::in_order::InOrder;
-use crate::io::fastq::Lane;
 use crate::{Control, Result};
-
-/// Each sample that is being read costs an eighth of a byte for each base of the contigs.
-const MAX_SAMPLES_AT_ONCE: usize = 16;
 
 /// Runs `place` on each sample, with its number of workers, and gathers the results in order. A sample
 /// starts as soon as any other ends, so results may have to wait for their turn, and should be small.
 pub fn at_once<T: Send>(
-    samples: &[Vec<Lane>],
+    samples: &[Supply],
+    most_at_once: usize,
     control: &Control,
-    place: impl Fn(&[Lane], usize) -> Result<T> + Sync,
+    place: impl Fn(&Supply, usize) -> Result<T> + Sync,
     mut gather: impl FnMut(T) + Send,
 ) -> Result<()> {
     control.begin("placing reads", if samples.len() > 1 { samples.len() as u64 } else { 0 });
     let threads = rayon::current_num_threads();
-    let together = threads.div_ceil(2).min(MAX_SAMPLES_AT_ONCE).min(samples.len());
+    let together = threads.div_ceil(2).min(most_at_once).min(samples.len());
     let ordered = Mutex::new(InOrder::new(|placed| {
         gather(placed);
         Ok(true)

@@ -153,6 +153,22 @@ impl<'a> Record<'a> {
         (is_mapped && self.mate_contig >= 0 && self.mate_position >= 0).then_some(self.mate_contig as usize)
     }
 
+    pub fn letters_as_sequenced(&self) -> impl Iterator<Item = u8> {
+        let letters = if self.flags & flag::REVERSE == 0 { b"NACNGNNNTNNNNNNN" } else { b"NTGNCNNNANNNNNNN" };
+        self.as_sequenced(self.qualities.len()).map(|at| letters[usize::from(base_at(self.sequence, at))])
+    }
+
+    /// As in FASTQ; empty if the read has none.
+    pub fn qualities_as_sequenced(&self) -> impl Iterator<Item = u8> {
+        let count = if self.qualities.first() == Some(&255) { 0 } else { self.qualities.len() };
+        self.as_sequenced(count).map(|at| self.qualities[at].saturating_add(b'!'))
+    }
+
+    fn as_sequenced(&self, count: usize) -> impl Iterator<Item = usize> {
+        let is_reverse = self.flags & flag::REVERSE != 0;
+        (0..count).map(move |at| if is_reverse { count - 1 - at } else { at })
+    }
+
     pub fn part(&self) -> Part {
         Part::new(self.position as u32, self.flags & flag::REVERSE != 0, self.mapping_quality, self.cigar())
     }

@@ -40,6 +40,7 @@ def paragraph(clusters: Clusters, catalogue: Catalogue) -> str:
             f"A genome was called present if reads of at least {identity:g}% identity (less the sequencing"
             " errors of long reads) covered at least 5% of it and at least 60% of what was expected at its"
             f" depth, and if its identity to short reads averaged at least {identity:g}% over 1 kb windows.",
+            "It needed 50% cover if over 30% of its reads also matched a deeper genome.",
             "Reads on an absent genome went to their next best match if that was present and reached"
             " that identity.",
             "Depth is a mean without outliers over the regions where the reads differed least, and relative"

@@ -17,8 +17,6 @@ mod windows;
 use std::ops::Range;
 use std::sync::Mutex;
 
-use rayon::prelude::*;
-
 use self::choose::{Chain, Chains, Chooser};
 use self::collector::Collector;
 use self::index::Index;

@@ -45,7 +45,8 @@ class LabelledSet:
     def cluster(self, threads, **parameters):
         assembly = self.assembly
         rows = assembly.rows[assembly.known_bases[assembly.rows] > 0]
-        options = {"links": assembly.overlaps.followed(rows), "min_bin_size": self.min_bin_size}
+        links = metabat_rs.Links.gathered([assembly.overlaps, self.coverage.links], assembly.names)
+        options = {"links": links.followed(rows), "min_bin_size": self.min_bin_size}
         return pooled.cluster(
             assembly, self.coverage, rows, threads=threads, parameters=parameters, **options
         )

@@ -16,7 +16,7 @@ def five_genomes(samples, markers=True):
 
 
 @pytest.mark.parametrize("markers", [True, False])
-@pytest.mark.parametrize("samples", [0, 1, 2, 9, 200])
+@pytest.mark.parametrize("samples", [0, 1, 2, 9, 200, 2500])
 def test_any_number_of_samples_with_or_without_markers(samples, markers):
     mixture = five_genomes(samples, markers)
     assert mixture.recovered(mixture.bin().labels) == set(range(5))

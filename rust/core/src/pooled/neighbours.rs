@@ -12,6 +12,7 @@ const CELL_TARGETS: [usize; 2] = [48, 128];
 const PROBES: usize = 6;
 const MEAN_STEPS: usize = 2;
 /// Queries that visit the cells together, so that each cell has enough to fill its tiles.
+/// Many threads get smaller batches, which changes no result.
 const QUERIES_PER_CELL: usize = 24;
 /// A key is the bits of a squared distance, of which the lowest give way to the target's number.
 const INDEX_BITS: u32 = 12;
@@ -32,7 +33,8 @@ pub fn nearest<const K: usize>(
         let (centres, cells) = k_means(targets, max_exact, control)?;
         (cells, Some(nearest::<PROBES>(queries, &centres, max_exact, control)?))
     };
-    let batch = (cells.len() * QUERIES_PER_CELL).max(256);
+    let batch =
+        (cells.len() * QUERIES_PER_CELL).min(queries.rows() / (2 * rayon::current_num_threads())).max(256);
     let mut found = vec![[NONE; K]; queries.rows()];
     found.par_chunks_mut(batch).enumerate().try_for_each(|(index, found)| {
         let first = index * batch;

@@ -6,6 +6,7 @@ use super::Part;
 use super::depth_noise::{DepthNoise, Noise};
 use crate::matrix::Matrix;
 use crate::pooled::Params;
+use crate::random::scramble;
 use crate::simd::lanes::{self, LANES, Lanes, ln};
 
 /// A depth that is as good as none.
@@ -165,9 +166,15 @@ impl<'p> Depth<'p> {
     }
 
     /// Log depths, scaled so that their plain distance is good enough to find candidates by.
+    /// With fewer `coordinates` than samples, each gets several, with random signs that keep distances.
     pub fn candidate_coordinates(&self, profile: Profile, coordinates: &mut [f32]) {
-        for (coordinate, depth) in coordinates.iter_mut().zip(profile.depths) {
-            *coordinate = self.params.candidate_depth_scale * ln(depth + self.params.candidate_depth_offset);
+        let params = self.params;
+        let log = |depth: &f32| params.candidate_depth_scale * ln(depth + params.candidate_depth_offset);
+        let (first, further) = profile.depths.split_at(coordinates.len());
+        coordinates.iter_mut().zip(first).for_each(|(coordinate, depth)| *coordinate = log(depth));
+        for (sample, depth) in further.iter().enumerate() {
+            let sign = if scramble(sample as u64) & 1 == 0 { 1.0 } else { -1.0 };
+            coordinates[sample % first.len()] += sign * log(depth);
         }
     }
 

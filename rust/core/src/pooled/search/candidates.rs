@@ -10,6 +10,8 @@ use crate::simd::lanes;
 use crate::{Control, Result};
 
 const DEPTH_AXES: usize = 16;
+/// Further samples are added onto these, since the axes need the square of their number.
+const MAX_COORDINATES: usize = 1024;
 
 pub struct Embedding {
     /// None without samples.
@@ -22,9 +24,13 @@ pub struct Embedding {
 impl Embedding {
     pub fn learn(evidence: &Evidence) -> Self {
         let (depth, step) = (&evidence.depth, evidence.count().div_ceil(evidence.params.metric_examples));
-        let mut logs = Matrix::from_rows(evidence.count() / step, depth.depths.columns, |index, row| {
-            depth.candidate_coordinates(depth.profile(index * step), row);
-        });
+        let mut logs = Matrix::from_rows(
+            evidence.count() / step,
+            depth.depths.columns.min(MAX_COORDINATES),
+            |index, row| {
+                depth.candidate_coordinates(depth.profile(index * step), row);
+            },
+        );
         let centre = logs.centre();
         let depth_axes =
             (depth.samples > 0).then(|| logs.scatter().leading_axes(depth.samples.min(DEPTH_AXES), 0.0));

@@ -1,8 +1,13 @@
 //! Cuts a cluster in two wherever the halves would not have been merged.
 
+use rayon::prelude::*;
+
 use super::beliefs::{self, Node};
 use crate::pooled::cluster::{Cluster, NONE};
 use crate::pooled::evidence::{Contact, Evidence, Families};
+
+/// Members that one task weighs at least.
+const TASK_MEMBERS: usize = 512;
 
 pub fn split(evidence: &Evidence, cluster: Cluster) -> Vec<Cluster> {
     let Some([a, b]) = best_cut(evidence, &cluster) else { return vec![cluster] };
@@ -46,7 +51,8 @@ fn best_trial(
     let outlying =
         worst_fits(evidence, cluster, members).into_iter().map(|contig| [cluster.clone(), alone(contig)]);
     let least_bases = params.min_half_bases * evidence.min_cluster_bases / params.min_cluster_bases;
-    let trials = conflicting.chain(outlying).filter_map(|start| converge(evidence, members, start, effort));
+    let starts: Vec<[Cluster; 2]> = conflicting.chain(outlying).collect();
+    let trials = starts.into_par_iter().filter_map(|start| converge(evidence, members, start, effort));
     let promising = trials
         .filter(|(odds, [a, b])| *odds < params.promising_split_odds && a.bases.min(b.bases) >= least_bases);
     promising.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, halves)| halves)
@@ -84,8 +90,9 @@ fn conflicting_pairs(evidence: &Evidence, members: &[u32]) -> impl Iterator<Item
 
 /// The worst fitting contig among the 6 longest, among the 24 longest, and so on.
 fn worst_fits(evidence: &Evidence, cluster: &Cluster, members: &[u32]) -> Vec<u32> {
+    let longest = &members[..members.len().min(6 << (2 * evidence.params.split_starts.saturating_sub(1)))];
     let odds: Vec<f32> =
-        members.iter().map(|&contig| evidence.relative_odds(contig as usize, [cluster])[0]).collect();
+        longest.iter().map(|&contig| evidence.relative_odds(contig as usize, [cluster])[0]).collect();
     let worst = |count: usize| (0..count.min(members.len())).min_by(|&a, &b| odds[a].total_cmp(&odds[b]));
     let ranks = (0..evidence.params.split_starts).filter_map(|start| worst(6 << (2 * start)));
     let mut found: Vec<u32> = ranks.map(|rank| members[rank]).collect();
@@ -130,7 +137,7 @@ fn divide(
         odds: evidence.relative_odds(contig as usize, halves.each_ref()),
         relatedness,
     };
-    let nodes: Vec<Node<2>> = members.iter().map(node).collect();
+    let nodes: Vec<Node<2>> = members.par_iter().with_min_len(TASK_MEMBERS).map(node).collect();
     let preference = |(node, added): (&Node<2>, [f32; 2])| {
         (node.odds[1] - node.odds[0] + added[1] - added[0], node.contig)
     };

@@ -42,13 +42,13 @@ class LabelledSet:
     def with_features(self, **features):
         return replace(self, assembly=replace(self.assembly, **features))
 
-    def cluster(self, threads, **parameters):
+    def cluster(self, threads, given=(), **parameters):
         assembly = self.assembly
         rows = assembly.rows[assembly.known_bases[assembly.rows] > 0]
         links = metabat_rs.Links.gathered([assembly.overlaps, self.coverage.links], assembly.names)
         options = {"links": links.followed(rows), "min_bin_size": self.min_bin_size}
         return pooled.cluster(
-            assembly, self.coverage, rows, threads=threads, parameters=parameters, **options
+            assembly, self.coverage, rows, threads=threads, given=given, parameters=parameters, **options
         )
 
     def bins(self, found, preset=presets.DEFAULT_PRESET):

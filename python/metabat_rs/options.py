@@ -25,10 +25,14 @@ def add_method(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--method", choices=presets.METHODS, default=presets.DEFAULT_METHOD, help="default: %(default)s"
     )
+    add_cutoffs(parser, presets.METHODS)
+
+
+def add_cutoffs(parser: ArgumentParser, methods: tuple[str, ...]) -> None:
     parser.add_argument(
         "--preset", choices=presets.PRESETS, default=presets.DEFAULT_PRESET, help="default: %(default)s"
     )
-    shortest = ", ".join(f"{length} for {method}" for method, length in presets.MIN_CONTIG.items())
+    shortest = ", ".join(f"{presets.MIN_CONTIG[method]} for {method}" for method in methods)
     parser.add_argument("--min-contig", type=int, metavar="N", help=f"shortest contig (default: {shortest})")
     parser.add_argument(
         "--min-bin-size",

@@ -25,7 +25,7 @@ from metabat_rs.files.sources import Source, StrPath
 from metabat_rs.links import Links
 from metabat_rs.methods import medoid
 from metabat_rs.methods.given import GivenBins
-from metabat_rs.results.given import one_binning, read_listings
+from metabat_rs.results.given import binnings, one_binning, read_listings
 from metabat_rs.results.groupings import Grouping
 from metabat_rs.results.loading import read_results
 from metabat_rs.results.writing import FastaOptions, write_results
@@ -82,6 +82,7 @@ def bin_contigs(
     contigs: AssemblyInput,
     coverage: CoverageInput = None,
     *,
+    bins: Grouping | Iterable[Grouping] | None = None,
     method: str = presets.DEFAULT_METHOD,
     preset: str = presets.DEFAULT_PRESET,
     min_contig: int | None = None,
@@ -106,6 +107,7 @@ def bin_contigs(
     `keep_variances=False` frees the variances of depth tables, unless the method or `write` needs them.
     `columns` chooses the samples of depth tables, as for `read_coverage`. `graph` is the assembler's GFA
     file. `links` take the place of those that the overlaps and the coverage give, so `[]` bins without them.
+    `bins` are binnings of these contigs, each as for `take_bins`, to be refined together with our own.
     """
     _require_choice("method", method, presets.METHODS)
     _require_choice("preset", preset, presets.PRESETS)
@@ -127,12 +129,16 @@ def bin_contigs(
     given_links = [links] if isinstance(links, Links) else None if links is None else list(links)
     if (graph is not None or any(given_links or ())) and method != "pooled":
         raise ParameterError(f"the {method} method makes no use of links or a graph")
+    if bins is not None and method != "pooled":
+        raise ParameterError(f"the {method} method cannot refine bins")
+    listings = [] if bins is None else read_listings(bins, threads)
     medoid_rules = (medoid_rules or medoid.MedoidRules()).loaded() if method == "medoid" else None
 
     features = {"tnf": method == "medoid", "codon_words": method == "pooled", "markers": True}
     features["overlaps"] = method == "pooled" and links is None
     assembly = read_assembly(contigs, min_length=min_contig, threads=threads, **features)
     assembly = with_circles(assembly, circles)
+    given = [binning for listing in listings for binning in binnings(listing, assembly, threads)]
     graph_links = None
     if method == "pooled" and (gfa := assembly.graph if graph is None else Source.of(graph)):
         assembly, graph_links = read_graph(gfa, assembly, threads)
@@ -152,6 +158,7 @@ def bin_contigs(
         settings=settings,
         medoid_rules=medoid_rules,
         links=links,
+        given=given,
         threads=threads,
     )
     return Binning(**vars(found))

@@ -20,6 +20,8 @@ _LEAST_LIKENESS = 0.25
 """Of the bases in a bin or its origin, the share that both must have."""
 _LEAST_PART = 0.1
 """A given bin that is a smaller share of a bin is one of its additions."""
+_SPLIT_SHARE = 0.25
+"""A given bin that has lost a greater share of its bases was split."""
 
 
 class _Origin(NamedTuple):
@@ -54,7 +56,7 @@ def _origins(
             for part, bases in shared.items()
             if 2 * bases > given_sizes[part] and bases >= _LEAST_PART * size
         ]
-        is_split = most not in parts and 2 * shared[most] <= given_sizes[most]
+        is_split = shared[most] < (1 - _SPLIT_SHARE) * given_sizes[most]
         parts = parts if most in parts else [most]
         kept = sum(shared[part] for part in parts)
         added, removed = size - kept, sum(given_sizes[part] for part in parts) - kept

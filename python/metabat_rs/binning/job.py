@@ -1,6 +1,7 @@
 """Runs a method on the usable contigs, and numbers its clusters as bins."""
 
 import logging
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,6 +10,7 @@ import numpy as np
 from metabat_rs.arrays import Codes, Counts
 from metabat_rs.assembly import Assembly
 from metabat_rs.binning.bin_set import BinSet
+from metabat_rs.binning.history import history
 from metabat_rs.coverage import Coverage
 from metabat_rs.coverage.reading import read_coverage
 from metabat_rs.labels import number_by_size
@@ -16,6 +18,7 @@ from metabat_rs.links import Links
 from metabat_rs.methods import medoid, pooled
 from metabat_rs.methods.assignment import Assignment, Reason
 from metabat_rs.methods.duplicates import merge_depths, merge_links, restore_dropped_depths
+from metabat_rs.methods.given import GivenBins
 from metabat_rs.methods.screening import require_depth_units, screen
 
 log = logging.getLogger(__name__)
@@ -30,14 +33,20 @@ def find_bins(
     settings: dict[str, Any],
     medoid_rules: medoid.MedoidRules | None,
     links: Links,
+    given: Sequence[GivenBins],
     threads: int | None,
 ) -> BinSet:
-    """`assembly` has the method's features. `settings` are the keywords that every method takes."""
-    parameters = medoid_rules.in_force(settings["preset"]) if medoid_rules else {}
+    """`assembly` has the method's features. `settings` are the keywords that every method takes.
+
+    The pooled method refines the `given` bins, if there are any.
+    """
+    parameters: dict[str, Any] = medoid_rules.in_force(settings["preset"]) if medoid_rules else {}
     is_circular = np.zeros(len(assembly), np.bool_)
     is_circular[assembly.originals[assembly.circular]] = True
     if is_circular.any() and method == "pooled":
         parameters = {"circular_contigs": int(assembly.circular.sum())}
+    if given:
+        parameters["refined"] = ", ".join(dict.fromkeys(one.source for one in given))
     if method == "medoid":
         require_depth_units(given_depths)
     # Only the medoid method reads variances. They are estimated before those of copies are added up.
@@ -52,8 +61,16 @@ def find_bins(
             return medoid.assign(assembly, informative, rows, rules=medoid_rules, threads=threads, **settings)
         sizes = {key: value for key, value in settings.items() if key != "preset"}
         found = pooled.cluster(
-            assembly, informative, rows, circular=is_circular, links=followed, threads=threads, **sizes
+            assembly,
+            informative,
+            rows,
+            circular=is_circular,
+            links=followed,
+            given=[one.labels for one in given],
+            threads=threads,
+            **sizes,
         )
+        _log_standings(given, found)
         return pooled.select(found, assembly, settings["preset"], threads)
 
     depths = merge_depths(assembly, depths)
@@ -102,6 +119,7 @@ def find_bins(
         merged_coverage=depths if assembly.copies.size else None,
         links=followed,
         groups=groups,
+        history=history(labels, assembly.lengths, given) if given else None,
         threads=threads,
     )
 
@@ -113,6 +131,14 @@ def set_aside(assembly: Assembly, coverage: Coverage) -> Codes:
     reasons[4 * assembly.known_bases <= assembly.lengths] = Reason.NO_SEQUENCE
     reasons[assembly.lengths < assembly.min_length] = Reason.TOO_SHORT
     return reasons
+
+
+def _log_standings(given: Sequence[GivenBins], found: pooled.Clustering) -> None:
+    for one, (faults, authority) in zip(given, found.standings, strict=True):
+        if not one.names:
+            continue
+        role = "they count for more than our own" if authority else "they serve as proposals"
+        log.info("%s: about %.0f%% of its bins have a plain fault; %s", one.source, 100 * faults, role)
 
 
 def _log_reasons(reasons: Codes, lengths: Counts) -> None:

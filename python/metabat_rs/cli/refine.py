@@ -4,9 +4,16 @@ from argparse import ArgumentParser, Namespace
 from functools import partial
 
 import metabat_rs
-from metabat_rs import options
+from metabat_rs import options, presets
 from metabat_rs.cli import runs
 from metabat_rs.errors import ParameterError
+
+_DEFAULTS = {
+    "preset": presets.DEFAULT_PRESET,
+    "min_contig": None,
+    "min_bin_size": presets.MIN_BIN_SIZE,
+    "graph": None,
+}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -16,11 +23,11 @@ def add_arguments(parser: ArgumentParser) -> None:
         action="append",
         required=True,
         metavar="BINS",
-        help="a folder of FASTA files, a results folder, a table of contig and bin, or a CAMI file",
+        help="a folder of FASTA files, a results folder, a table of contig and bin, or a CAMI file; "
+        "may be repeated",
     )
-    parser.add_argument(
-        "--as-given", action="store_true", required=True, help="move no contig, and keep the bins' names"
-    )
+    parser.add_argument("--as-given", action="store_true", help="move no contig, and keep the bins' names")
+    options.add_cutoffs(parser, ("pooled",))
     options.add_depth_rules(parser)
     options.add_files(parser)
 
@@ -28,7 +35,13 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     from metabat_rs.results.given import files_of
 
-    if len(args.bins) > 1 or args.graph:
-        raise ParameterError("--as-given takes one --bins, and no --graph")
-    job = partial(metabat_rs.take_bins, bins=args.bins[0])
+    keywords = {key: getattr(args, key) for key in _DEFAULTS}
+    if not args.as_given:
+        job = partial(metabat_rs.bin_contigs, bins=args.bins, **keywords)
+    elif len(args.bins) > 1:
+        raise ParameterError("--as-given takes one --bins; leave it out to merge several binnings")
+    elif changed := [key for key, default in _DEFAULTS.items() if keywords[key] != default]:
+        raise ParameterError(f"--as-given moves no contig, so it takes no --{changed[0].replace('_', '-')}")
+    else:
+        job = partial(metabat_rs.take_bins, bins=args.bins[0])
     runs.bin_and_write(args, job, [file for path in args.bins for file in files_of(path)])

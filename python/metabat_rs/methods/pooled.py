@@ -1,7 +1,7 @@
 """The default method."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -37,6 +37,8 @@ class Clustering(NamedTuple):
     composition: Floats
     traits: Floats
     """What confidence and trust are fitted to, if the parameter `report_traits` is 1."""
+    standings: Sequence[tuple[float, float]] = ()
+    """For each given binning, the share of its bins with a plain fault, and its authority over the search."""
 
 
 def cluster(
@@ -49,11 +51,13 @@ def cluster(
     circular: Flags | None = None,
     threads: int | None = None,
     links: Links | None = None,
+    given: Sequence[Labels] = (),
     parameters: Mapping[str, float] | None = None,
 ) -> Clustering:
     """Cluster `contigs`, a subset of `assembly.rows`. `parameters` overrides those of `params.rs`.
 
     `links` are on the assembly's contigs, and have been followed through those that are not binned.
+    `given` are binnings of the assembly, which are refined together with what the search finds.
     """
     depths = np.ascontiguousarray(coverage.mean)
     expected = peak_memory_mb() + len(contigs) * (_BYTES_PER_CONTIG + 4 * depths.shape[1]) / 1e6
@@ -63,6 +67,7 @@ def cluster(
         "min_bin_size": min_bin_size,
         "circular": assembly.circular if circular is None else circular,
         "links": links.among(contigs) if links else Links.of(assembly.names),
+        "given": [np.ascontiguousarray(labels[contigs], np.int32) for labels in given],
         "parameters": dict(parameters or {}),
     }
     with Job(threads) as job:

@@ -33,6 +33,7 @@ struct Options<'py> {
     circular: PyReadonlyArray1<'py, bool>,
     links: PyLinks<'py>,
     parameters: BTreeMap<String, f64>,
+    given: Vec<PyReadonlyArray1<'py, i32>>,
 }
 
 /// Returns the fields of Python's `Clustering`.
@@ -62,7 +63,11 @@ fn cluster_pooled<'py>(
         min_bin_size: options.min_bin_size,
     };
     let contigs = contigs.as_slice()?;
-    let found = job.run(py, |control| pooled::cluster(&input, contigs, &params, control))?;
+    let given = options.given.iter().map(|labels| labels.as_slice()).collect::<Result<Vec<_>, _>>()?;
+    let (found, standings) = job.run(py, |control| match given[..] {
+        [] => Ok((pooled::cluster(&input, contigs, &params, control)?, Vec::new())),
+        _ => pooled::refine(&input, contigs, &given, &params, control),
+    })?;
     let fields = PyDict::new(py);
     fields.set_item("clusters", found.clusters.into_pyarray(py))?;
     fields.set_item("confidence", found.confidence.into_pyarray(py))?;
@@ -71,6 +76,8 @@ fn cluster_pooled<'py>(
     fields.set_item("groups", found.groups.into_pyarray(py))?;
     fields.set_item("composition", matrix(py, found.map, 2)?)?;
     fields.set_item("traits", matrix(py, found.traits, pooled::TRAITS)?)?;
+    let standings: Vec<_> = standings.iter().map(|one| (one.faults, one.authority)).collect();
+    fields.set_item("standings", standings)?;
     Ok(fields)
 }
 

@@ -10,14 +10,19 @@ mod input;
 mod learn;
 mod neighbours;
 mod params;
+mod refine;
 mod search;
 #[cfg(test)]
 mod tests;
 mod verdict;
 
+use self::cluster::Cluster;
+use self::evidence::Evidence;
+use self::input::Entry;
 pub use self::input::Input;
 pub use self::params::Params;
-use self::search::Search;
+pub use self::refine::{Standing, refine};
+use self::search::{Membership, Search};
 use self::verdict::{CLUSTER_TRAITS, CONTIG_TRAITS};
 use crate::{Control, Result};
 
@@ -43,8 +48,18 @@ pub fn cluster(input: &Input, chosen: &[i64], params: &Params, control: &Control
     if chosen.is_empty() {
         return Ok(Output::default());
     }
-    let (order, count) = (input.entries(chosen), chosen.len());
+    let order = input.entries(chosen);
     let (evidence, clusters, memberships) = Search::new(input.evidence(&order, params), control).run()?;
+    Ok(judged(&order, &evidence, clusters, &memberships))
+}
+
+fn judged(
+    order: &[Entry],
+    evidence: &Evidence,
+    clusters: Vec<Cluster>,
+    memberships: &[Membership],
+) -> Output {
+    let (count, params) = (order.len(), evidence.params);
     let mut output = Output {
         clusters: vec![-1; count],
         confidence: vec![0.0; count],
@@ -58,7 +73,7 @@ pub fn cluster(input: &Input, chosen: &[i64], params: &Params, control: &Control
         output.map[2 * entry.place as usize..][..2]
             .copy_from_slice(&evidence.composition.positions.row(contig)[..2]);
     }
-    verdict::judge(&evidence, clusters, &memberships, |contig, verdict| {
+    verdict::judge(evidence, clusters, memberships, |contig, verdict| {
         let place = order[contig].place as usize;
         (output.clusters[place], output.groups[place]) = (verdict.cluster as i32, verdict.group as i32);
         (output.confidence[place], output.trust[place]) = (verdict.confidence, verdict.trust);
@@ -67,5 +82,5 @@ pub fn cluster(input: &Input, chosen: &[i64], params: &Params, control: &Control
             traits.copy_from_slice(&[&verdict.traits.0[..], &verdict.traits.1].concat());
         }
     });
-    Ok(output)
+    output
 }

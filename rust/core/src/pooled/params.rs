@@ -304,6 +304,42 @@ params! {
     /// Share of their links to other clusters that must lead to it.
     island_link_share: f32 = 0.75,
 
+    // Refining given bins. A binning's authority is the log of the search's faults over its own.
+
+    /// Odds by markers and homology that settle a dispute between a given bin and the search.
+    settling_odds: f32 = 2.0,
+    /// Share of a bin's bases in disputes that it loses, from which it is wholly faulty.
+    faulty_share: f32 = 0.1,
+    /// Share of the search's clusters that are taken to be faulty: about those that miss near-complete.
+    search_faults: f32 = 0.25,
+    /// Confidence under which a contig is hard to place.
+    hard_confidence: f32 = 0.8,
+    /// Share of the hard contigs that a binning leaves out, from which it knows no more than the search.
+    max_hesitation: f32 = 0.15,
+    /// Share of the expected errors in distrusted clusters that it must contradict to know any more.
+    min_dissent: f32 = 0.75,
+    /// Authority under which a binning has none, since so small a lead may be chance.
+    min_authority: f32 = 0.25,
+    /// Authority at most. No binning is believed against overwhelming evidence.
+    max_authority: f32 = 1.5,
+    /// Odds for the bin that a contig was given, for each unit of authority. They must outweigh an island.
+    contig_vote: f32 = 35.0,
+    /// Odds against any of its bins for a contig that a binning left out, for each unit.
+    omission_vote: f32 = 10.0,
+    /// Odds that two clusters are one genome if they share a bin, and two otherwise, for each unit.
+    pair_vote: f32 = 70.0,
+    /// Odds for one genome that a shared bin gives without authority. Two bins then say nothing, since
+    /// binners part much that belongs together.
+    union_vote: f32 = 4.0,
+    /// Share of a cluster that must be in a bin for the bin to propose a union.
+    min_union_share: f32 = 0.25,
+    /// Pair odds under which a cluster is cut along a bin's border. The bin was chosen to differ from the rest.
+    cut_odds: f32 = -5.0,
+    /// Bases on either side of such a cut at least.
+    min_cut_bases: f32 = 100_000.0,
+    /// Share of the cluster's duplication that the piece may keep. A random half would keep half of it.
+    max_cut_duplication: f32 = 0.25,
+
     // The verdict
 
     /// Confidence from which a contig counts towards the trust in its cluster.

@@ -41,7 +41,9 @@ impl Witness {
         let authority = self.standing.authority;
         match self.binning.labels[contig] {
             NONE => -params.omission_vote * authority * shares.values().sum::<f32>(),
-            bin => libm::log1pf(libm::expm1f(params.contig_vote * authority) * shares.get(&bin).unwrap_or(&0.0)),
+            bin => {
+                libm::log1pf(libm::expm1f(params.contig_vote * authority) * shares.get(&bin).unwrap_or(&0.0))
+            }
         }
     }
 

@@ -71,13 +71,17 @@ class Parameter(NamedTuple):
 
 
 MEDOID_PARAMETERS = {
-    "p1": Parameter(None, (0, 1), "least similarity, 0 to 1, between a medoid and its neighbours"),
-    "p2": Parameter(None, (0, 1), "the same between those neighbours and theirs"),
-    "p3": Parameter(None, (0, 1), "the same between a free contig and a member of a bin"),
-    "m": Parameter(M, (1, 1e9), "the number of samples at which depth's weight would reach 1"),
-    "alpha": Parameter(ALPHA, (0, 1), "depth's greatest weight"),
-    "min_depth": Parameter(MIN_DEPTH, (0, 1e9), "a sample counts for two contigs if either is deeper there"),
-    "min_total_depth": Parameter(MIN_TOTAL_DEPTH, (0, 1e9), "least depth of a contig, summed over samples"),
+    "p1": Parameter(None, (0, 1), "the lowest similarity, 0 to 1, between a medoid and its neighbours"),
+    "p2": Parameter(None, (0, 1), "the lowest similarity between these and their own neighbours"),
+    "p3": Parameter(None, (0, 1), "the lowest similarity between a leftover contig and a binned one"),
+    "m": Parameter(M, (1, 1e9), "the number of samples at which the weight of coverage would reach 1"),
+    "alpha": Parameter(ALPHA, (0, 1), "the highest weight of coverage"),
+    "min_depth": Parameter(
+        MIN_DEPTH, (0, 1e9), "use a sample for two contigs if either has more coverage there"
+    ),
+    "min_total_depth": Parameter(
+        MIN_TOTAL_DEPTH, (0, 1e9), "the lowest coverage of a contig, summed over the samples"
+    ),
 }
 
 # Depth from alignments. Identities are in per cent.

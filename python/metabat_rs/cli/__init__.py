@@ -16,18 +16,27 @@ from metabat_rs.errors import MetabatError, ParameterError
 
 # Only the chosen command's module is imported, which keeps the start quick.
 COMMANDS = {
-    "bin": "sort an assembly's contigs into genomes",
-    "refine": "merge and mend the bins of any binners, or grade them as they are",
-    "depth": "make one depth table from alignments and other tables",
-    "cohort": "bin many assemblies from a sample sheet, here or on a cluster",
-    "catalogue": "dereplicate bins, and give each genome's abundance in each sample",
-    "assess": "grade bins by completeness, contamination and duplication",
-    "export": "write the files that GTDB-Tk and dRep take",
-    "evaluate": "score binnings against a known truth",
-    "demo": "invent a small community, bin it, and show how that went",
-    "simulate": "make a benchmark with a known answer from genomes",
-    "shims": "write executables that stand in for MetaBAT's on PATH",
-    "fit": "fit the medoid method's composition model (TDP) to your own genomes",
+    "main commands": {
+        "bin": "sort the contigs of one assembly into bins (MAGs)",
+        "cohort": "bin many assemblies and make one catalogue, here or on a cluster",
+        "catalogue": "dereplicate bins, and measure their abundance in each sample",
+        "refine": "combine and improve the bins of any binners",
+        "demo": "make a small example data set and bin it",
+    },
+    "before and after binning": {
+        "depth": "compute each contig's coverage from reads or alignments",
+        "assess": "estimate the completeness and contamination of any bins",
+        "export": "write the input files for GTDB-Tk and dRep",
+    },
+    "benchmarks and models": {
+        "simulate": "make a mock community from your genomes",
+        "evaluate": "score bins against the true genome of each contig",
+        "fit": "fit the medoid method's composition model to your genomes",
+    },
+    "replacing MetaBAT": {
+        "shims": "write programs with MetaBAT's names for PATH",
+        **{name: summary for name, (_, summary) in DROP_INS.items()},
+    },
 }
 # What the loader of shared libraries and Python's threads say when they get none.
 _SIGNS_OF_NO_MEMORY = ("failed to map segment", "cannot map zero-fill pages", "can't start new thread")
@@ -73,18 +82,34 @@ def _dispatch(arguments: list[str]) -> int:
     if arguments and arguments[0] in DROP_INS:
         drop_in = import_module(f"metabat_rs.compat.{DROP_INS[arguments[0]][0]}")
         return int(drop_in.main(arguments[1:]))
-    parser = argparse.ArgumentParser(prog="metabat-rs", description="A fast metagenome binner.")
+    parser = argparse.ArgumentParser(
+        prog="metabat-rs",
+        usage="%(prog)s COMMAND [options]",
+        description=_overview(),
+        epilog="`metabat-rs COMMAND --help` explains a command. To start, try `metabat-rs demo`.",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
     parser.add_argument("--version", action="version", version=f"metabat-rs {__version__}")
-    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    for name, summary in COMMANDS.items():
-        commands.add_parser(name, help=summary, description=summary)
-    for name, (_, summary) in DROP_INS.items():
-        commands.add_parser(name, help=summary)
+    commands = parser.add_subparsers(
+        prog=parser.prog, dest="command", required=True, metavar="COMMAND", help=argparse.SUPPRESS
+    )
+    for group in COMMANDS.values():
+        for name, summary in group.items():
+            commands.add_parser(name, description=f"{summary[0].upper()}{summary[1:]}.")
     name = parser.parse_args(arguments[:1]).command
     module = import_module(f"metabat_rs.cli.{name}")
     module.add_arguments(commands.choices[name])
     module.run(commands.choices[name].parse_intermixed_args(arguments[1:]))
     return 0
+
+
+def _overview() -> str:
+    """The commands under their headings, which argparse cannot give to subcommands."""
+    lines = ["Recover metagenome-assembled genomes (MAGs) from an assembly."]
+    for heading, group in COMMANDS.items():
+        width = max(map(len, group))
+        lines += ["", f"{heading}:", *(f"  {name:{width}}  {summary}" for name, summary in group.items())]
+    return "\n".join(lines)
 
 
 def _fail(message: str, status: int) -> int:

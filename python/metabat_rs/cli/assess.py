@@ -10,7 +10,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.epilog = (
         "These are estimates. Check bins with an independent tool, such as CheckM2, before publication."
     )
-    parser.add_argument("bins", metavar="FASTA", nargs="+", help="bins, one to a file, or folders of them")
+    parser.add_argument(
+        "bins", metavar="FASTA", nargs="+", help="a FASTA file for each bin, or folders of them"
+    )
     parser.add_argument(
         "-o", "--out", default="-", metavar="TSV", help="the table (default: standard output)"
     )

@@ -9,11 +9,12 @@ from metabat_rs.cli import medoid_options, runs
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    parser.usage = "%(prog)s CONTIGS [COVERAGE ...] -o OUT [options]"
+    parser.epilog = "Example: metabat-rs bin contigs.fa sample1.bam sample2.bam -o results"
     runs.add_inputs(parser)
-    options.add_method(parser)
+    options.add_binning(parser)
+    runs.add_further_options(parser)
     medoid_options.add_arguments(parser)
-    options.add_depth_rules(parser)
-    options.add_files(parser)
 
 
 def run(args: Namespace) -> None:

@@ -10,6 +10,7 @@ from metabat_rs.warning_log import recap
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    parser.usage = "%(prog)s BINS ... -o OUT [options]"
     parser.add_argument(
         "bins",
         metavar="BINS",
@@ -18,7 +19,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     parser.add_argument("-o", "--out", required=True, metavar="OUT", help="the folder for the catalogue")
     options.add_reads(parser)
-    parser.add_argument("--sheet", metavar="SHEET", help="take the samples' reads from a sheet like cohort's")
+    parser.add_argument("--sheet", metavar="SHEET", help="a sample sheet with the columns sample and reads")
     options.add_threads(parser)
     options.add_catalogue_rules(parser)
     options.add_files(parser, "gzip", "no-report")

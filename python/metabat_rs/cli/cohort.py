@@ -19,10 +19,12 @@ def gigabytes(text: str) -> float:
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    parser.usage = "%(prog)s SHEET -o OUT [options] [-- SNAKEMAKE_ARGUMENT ...]"
     parser.add_argument(
         "sheet",
         metavar="SHEET",
-        help="a table of sample, assembly, and reads, alignments or depth_table",
+        help="the sample sheet: a table with the columns sample, assembly, and one of reads, alignments "
+        "or depth_table",
     )
     parser.add_argument("-o", "--out", required=True, metavar="OUT", help="the folder for the results")
     options.add_threads(parser)
@@ -31,36 +33,41 @@ def add_arguments(parser: ArgumentParser) -> None:
         type=gigabytes,
         default=presets.COHORT_MEMORY_GB,
         metavar="GB",
-        help="for each job that places reads; more means fewer passes over them (default: %(default)s)",
+        help="memory for each job that maps reads; with more, each sample is read fewer times "
+        "(default: %(default)s)",
     )
     parser.add_argument(
         "--max-samples",
         type=int,
         default=presets.COHORT_MAX_SAMPLES,
         metavar="N",
-        help="chosen for each assembly from a larger group; 0 takes all (default: %(default)s)",
+        help="bin each assembly with at most N samples; 0 takes all (default: %(default)s)",
     )
-    options.add_method(parser)
     parser.add_argument("--no-catalogue", action="store_true", help="stop when the assemblies are binned")
+    options.add_binning(parser)
     options.add_catalogue_rules(parser)
-    options.add_files(parser)
-    options.add_depth_rules(parser)
-    cluster = parser.add_argument_group("where jobs run (default: here)")
+    cluster = parser.add_argument_group("running on a cluster")
     cluster.add_argument("--executor", metavar="NAME", help="a Snakemake executor, such as slurm")
     cluster.add_argument("--profile", metavar="PROFILE", help="a Snakemake profile")
     cluster.add_argument(
-        "-j", "--jobs", type=int, metavar="N", help=f"submitted at once (default: {presets.COHORT_JOBS})"
+        "-j",
+        "--jobs",
+        type=int,
+        metavar="N",
+        help=f"the most jobs to submit at once (default: {presets.COHORT_JOBS})",
     )
     cluster.add_argument(
         "--job-threads",
         type=int,
         default=presets.COHORT_JOB_THREADS,
         metavar="N",
-        help="for each job (default: %(default)s)",
+        help="threads for each job (default: %(default)s)",
     )
     cluster.add_argument(
         "snakemake", nargs="*", metavar="-- ARGUMENT", help="whatever follows -- goes to Snakemake"
     )
+    options.add_files(parser)
+    options.add_depth_rules(parser)
 
 
 def run(args: Namespace) -> None:

@@ -12,7 +12,11 @@ from metabat_rs.cli.evaluate import print_bins
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "-o", "--out", default="demo", metavar="DIR", help="for the data and results (default: %(default)s)"
+        "-o",
+        "--out",
+        default="demo",
+        metavar="DIR",
+        help="the folder for the data and results (default: %(default)s)",
     )
     options.add_threads(parser)
 

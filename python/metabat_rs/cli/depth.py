@@ -9,19 +9,20 @@ from metabat_rs.warning_log import recap
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    parser.usage = "%(prog)s [FILE ...] -o TSV [options]"
     parser.add_argument(
         "files",
         metavar="FILE",
         nargs="*",
         help="BAM, SAM or CRAM files and depth tables; - is standard input; NAME=FILE names the sample",
     )
-    parser.add_argument("-o", "--out", required=True, metavar="TSV", help="the table; - is standard output")
-    options.add_reads(parser)
-    options.add_columns(parser)
-    options.add_threads(parser)
     parser.add_argument(
-        "--contigs", metavar="FASTA", help="the assembly: checks the files; reads and CRAM need it"
+        "-o", "--out", required=True, metavar="TSV", help="the depth table; - is standard output"
     )
+    options.add_reads(parser)
+    parser.add_argument("--contigs", metavar="FASTA", help="the assembly, which --reads and CRAM files need")
+    options.add_threads(parser)
+    options.add_columns(parser)
     options.add_depth_rules(parser)
 
 

@@ -12,15 +12,17 @@ from metabat_rs import options, presets
 def add_arguments(parser: ArgumentParser) -> None:
     parser.epilog = "TRUTH and each of BINS is a contig-to-bin table, a CAMI file or a folder of FASTA files."
     parser.add_argument("bins", metavar="BINS", nargs="+", help="one or more binnings")
-    parser.add_argument("--truth", required=True, metavar="TRUTH", help="each contig's genome")
+    parser.add_argument("--truth", required=True, metavar="TRUTH", help="the true genome of each contig")
     parser.add_argument("--contigs", metavar="FASTA", help="the assembly, if no other input gives lengths")
-    parser.add_argument("--json", action="store_true", help="print an object, or a list for several BINS")
+    parser.add_argument(
+        "--json", action="store_true", help="print JSON: an object, or a list for several BINS"
+    )
     parser.add_argument(
         "--min-size",
         type=int,
         default=presets.MIN_BIN_SIZE,
         metavar="N",
-        help="smaller bins and genomes count only in AMBER's figures (default: %(default)s)",
+        help="leave out bins and genomes under N bases, except in AMBER's scores (default: %(default)s)",
     )
     options.add_threads(parser)
 

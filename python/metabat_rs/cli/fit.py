@@ -14,7 +14,9 @@ log = logging.getLogger(__name__)
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("genomes", metavar="GENOME", nargs="+", help="FASTA files, one for each species")
-    parser.add_argument("-o", "--out", required=True, metavar="MODEL", help="JSON, for `bin --tdp-model`")
+    parser.add_argument(
+        "-o", "--out", required=True, metavar="MODEL", help="the model file, for `bin --tdp-model`"
+    )
     options.add_threads(parser)
     parser.add_argument(
         "--held-out",
@@ -28,10 +30,14 @@ def add_arguments(parser: ArgumentParser) -> None:
         type=int,
         default=presets.FIT_PAIRS,
         metavar="N",
-        help="pairs of fragments of each kind for each two lengths (default: %(default)s)",
+        help="pairs of fragments to draw for each two lengths (default: %(default)s)",
     )
     parser.add_argument(
-        "--seed", type=int, default=presets.FIT_SEED, metavar="N", help="default: %(default)s"
+        "--seed",
+        type=int,
+        default=presets.FIT_SEED,
+        metavar="N",
+        help="the random seed (default: %(default)s)",
     )
 
 

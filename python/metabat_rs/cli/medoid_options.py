@@ -7,13 +7,15 @@ from metabat_rs import presets
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    group = parser.add_argument_group("the medoid method")
+    group = parser.add_argument_group("only for --method medoid")
     for name, parameter in presets.MEDOID_PARAMETERS.items():
-        default = "the preset's" if parameter.default is None else parameter.default
+        default = "set by the preset" if parameter.default is None else parameter.default
         flag = "--weight-m" if name == "m" else f"--{name.replace('_', '-')}"
         summary = f"{parameter.summary} (default: {default})"
         group.add_argument(flag, dest=name, type=float, metavar="X", help=summary)
-    group.add_argument("--tdp-model", metavar="FILE", help="from `metabat-rs fit` (default: built in)")
+    group.add_argument(
+        "--tdp-model", metavar="FILE", help="a model from `metabat-rs fit` (default: built in)"
+    )
 
 
 def rules(args: Namespace) -> "metabat_rs.MedoidRules | None":

@@ -17,19 +17,21 @@ _DEFAULTS = {
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    parser.usage = "%(prog)s CONTIGS [COVERAGE ...] --bins BINS -o OUT [options]"
     runs.add_inputs(parser)
     parser.add_argument(
         "--bins",
         action="append",
         required=True,
         metavar="BINS",
-        help="a folder of FASTA files, a results folder, a table of contig and bin, or a CAMI file; "
-        "may be repeated",
+        help="one binner's bins: a folder of FASTA files, a results folder, a contig-to-bin table or a "
+        "CAMI file; repeat it for each binner",
     )
-    parser.add_argument("--as-given", action="store_true", help="move no contig, and keep the bins' names")
-    options.add_cutoffs(parser, ("pooled",))
-    options.add_depth_rules(parser)
-    options.add_files(parser)
+    parser.add_argument(
+        "--as-given", action="store_true", help="only grade and report the bins; keep their contigs and names"
+    )
+    options.add_binning(parser, ("pooled",))
+    runs.add_further_options(parser)
 
 
 def run(args: Namespace) -> None:

@@ -19,23 +19,32 @@ def add_inputs(parser: ArgumentParser) -> None:
         "coverage",
         metavar="COVERAGE",
         nargs="*",
-        help="alignment files and depth tables; NAME=FILE names the sample",
+        help="BAM, SAM or CRAM files, one for each sample, or depth tables; NAME=FILE names a sample",
     )
     parser.add_argument("-o", "--out", required=True, metavar="OUT", help="the folder for the results")
     options.add_reads(parser)
-    options.add_columns(parser)
     options.add_threads(parser)
-    parser.add_argument("--name", metavar="S", help="starts each bin's name (default: the assembly's)")
     parser.add_argument(
+        "--name", metavar="NAME", help="name the bins NAME_bin_001, ... (default: the assembly's file name)"
+    )
+
+
+def add_further_options(parser: ArgumentParser) -> None:
+    options.add_files(parser)
+    group = parser.add_argument_group("more about the inputs")
+    group.add_argument(
         "--circular",
         metavar="FILE",
-        help="Flye's assembly_info.txt, or names of circles that the headers do not mark",
+        help="which contigs are circular, if their headers do not say: Flye's assembly_info.txt, "
+        "or a list of names",
     )
-    parser.add_argument(
+    group.add_argument(
         "--graph",
         metavar="GFA",
-        help="the graph from SPAdes, Flye or hifiasm-meta, for more links between contigs",
+        help="the assembly graph from SPAdes, Flye or hifiasm-meta, for more links between contigs",
     )
+    options.add_columns(group)
+    options.add_depth_rules(parser)
 
 
 def bin_and_write(

@@ -6,12 +6,12 @@ import metabat_rs
 from metabat_rs import options, presets
 
 _SETTINGS = {
-    "samples": "how many samples",
-    "depth": "the median genome's depth, summed over the samples",
-    "genome_spread": "standard deviation of log depth between genomes",
-    "sample_spread": "the same between a genome's samples",
-    "noise": "the same between a genome's contigs",
-    "min_length": "shortest contig",
+    "samples": "number of samples",
+    "depth": "the median genome's coverage, summed over the samples",
+    "genome_spread": "standard deviation of log coverage between genomes",
+    "sample_spread": "standard deviation of a genome's log coverage between samples",
+    "noise": "standard deviation of log coverage between a genome's contigs",
+    "min_length": "length of the shortest contig",
     "read_length": "length of each read of a pair",
     "seed": "the same seed gives the same files",
 }

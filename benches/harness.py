@@ -1,17 +1,22 @@
-"""What the benchmarks share: arguments, timing, the yardstick's sets and scorer, and tables."""
+"""What the benchmarks share: arguments, timing, the sets and their scores, and tables."""
 
-import csv
-import json
+import math
 import shlex
 import shutil
 import subprocess
 import sys
 import tempfile
 from argparse import ArgumentParser
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+import metabat_rs
+from datasets import sets
+from datasets.pool import Pool
+from datasets.tsv import read_tsv as read_tsv
+from metabat_rs.presets import MIN_BIN_SIZE
 
 METABAT_RS = [sys.executable, "-m", "metabat_rs"]
 DOCS = Path(__file__).resolve().parent.parent / "docs"
@@ -41,7 +46,7 @@ class Cost:
 def arguments(description: str | None) -> ArgumentParser:
     """A parser that has `shared`, `--work` and `--threads`."""
     parser = ArgumentParser(description=description)
-    parser.add_argument("shared", type=absolute, help="the folder that holds yardstick/ and genomes/")
+    parser.add_argument("shared", metavar="DATA", type=absolute, help="the folder that rebuild.py fills")
     parser.add_argument("--work", type=absolute, required=True, help="keeps inputs and results between runs")
     parser.add_argument("-t", "--threads", type=int, default=2, help="default: %(default)s")
     return parser
@@ -84,41 +89,50 @@ def cached(folder: Path, fill: Callable[[Path], object]) -> Path:
     return folder
 
 
-def yardstick_set(shared: Path, work: Path, name: str, seed: int = 1) -> Path:
-    """The folder, under `work/sets`, of a set's contigs.fa, depth.tsv and truth.tsv.
-
-    Some sets need git copies of public repositories, in `work/mirrors`.
-    """
+def yardstick_set(data: Path, work: Path, name: str, seed: int = 1) -> Path:
+    """The folder, under `work/sets`, of a set's contigs.fa, depth.tsv and truth.tsv."""
     return cached(
         work / "sets" / (name if seed == 1 else f"{name}-seed{seed}"),
-        lambda folder: _yardstick(
-            shared, "--mirrors", work / "mirrors", "make", name, folder, "--seed", seed
-        ),
+        lambda folder: sets.make(name, folder, seed, data, mirrors(work)),
     )
 
 
-def genomes(shared: Path, work: Path) -> Path:
-    """The folder `work/genomes`, with every genome as FASTA."""
-    return cached(work / "genomes", lambda folder: _yardstick(shared, "genomes", folder))
+def at_hand(data: Path, names: Collection[str]) -> list[str]:
+    """Leave out, with a note, the sets that cannot be rebuilt and that the data folder lacks."""
+    if absent := [name for name in names if sets.is_absent(name, data)]:
+        print(f"{data} lacks {', '.join(absent)}, so sums will differ from the manual's", file=sys.stderr)
+    return [name for name in names if name not in absent]
 
 
-def isolates(shared: Path) -> list[dict[str, str]]:
+def mirrors(work: Path) -> Path:
+    """The folder of the git copies of public repositories."""
+    return work / "mirrors"
+
+
+def genomes(data: Path, work: Path) -> Path:
+    """A folder with every listed genome as FASTA."""
+    return cached(work / "genomes", lambda folder: Pool.open(data).write_fasta(folder))
+
+
+def genomes_and_drafts(data: Path, work: Path) -> Path:
+    """The same, with the published bins of the real assemblies."""
+    return cached(
+        work / "genomes-and-drafts",
+        lambda folder: sets.pool_with_drafts(data, mirrors(work)).write_fasta(folder),
+    )
+
+
+def isolates(data: Path) -> list[dict[str, str]]:
     """The rows of the genomes' table that are cultured genomes."""
-    return [row for row in read_tsv(shared / "genomes" / "genomes.tsv") if row["kind"] == "isolate"]
+    return Pool.open(data).of_kind("isolate")
 
 
-def score(shared: Path, folder: Path, contig2bin: Path, smallest: int = 200_000) -> dict[str, float]:
-    """The yardstick's genomes, near_complete, medium, bins, mixed, purity and recall."""
-    return json.loads(_yardstick(shared, "score", folder, contig2bin, "--smallest", smallest))
-
-
-def _yardstick(shared: Path, *words: object) -> str:
-    return run([sys.executable, "-B", shared / "yardstick", *words])
-
-
-def read_tsv(path: Path) -> list[dict[str, str]]:
-    with path.open() as file:
-        return list(csv.DictReader(file, delimiter="\t"))
+def score(folder: Path, contig2bin: Path, smallest: int = MIN_BIN_SIZE) -> dict[str, float]:
+    """The main figures of `metabat_rs.evaluate` for the bins of a set."""
+    found = metabat_rs.evaluate(folder / "truth.tsv", contig2bin, min_size=smallest)
+    counts = {key: getattr(found, key) for key in ("genomes", "near_complete", "medium", "bins", "mixed")}
+    purity = 0.0 if math.isnan(found.purity) else found.purity
+    return counts | {"purity": round(purity, 3), "recall": round(found.recall, 3)}
 
 
 def write_contig2bin(bins: Iterable[Path], path: Path) -> Path:

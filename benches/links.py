@@ -1,7 +1,7 @@
 """How often links are right, what they cost, and which contigs they bring to their genome's bin.
 
 The set is a folder from a real assembler with contigs.fa, depth.tsv and truth.tsv. The BAM files and
-reads (s1.bam, s1_1.fa, s1_2.fa and so on) that the yardstick's assemble.py leaves there are used too.
+reads (s1.bam, s1_1.fa, s1_2.fa and so on) that `wild` has are used too.
 Writes the tables of docs/links.md with --write.
 """
 
@@ -92,7 +92,7 @@ def outcomes(args, binnings, genomes, groups):
     for label, binning in binnings.items():
         table, pairs = args.work / "links.tsv", binning.tables.contig2bin.values()
         table.write_text("".join(f"{contig}\t{name}\n" for contig, name in zip(*pairs, strict=True)))
-        scores = harness.score(args.shared, args.set, table)
+        scores = harness.score(args.set, table)
         row = {"Links": label, "Near-complete": scores["near_complete"], "Mixed": scores["mixed"]}
         for name, is_member in groups.items():
             if (chosen := is_member & has_home).any():

@@ -30,14 +30,14 @@ def main():
     parser.add_argument("--sets", nargs="+", default=COMPARED + LARGE, help="default: %(default)s")
     args = parser.parse_args()
     rows = []
-    for name in args.sets:
+    for name in harness.at_hand(args.shared, args.sets):
         folder = harness.yardstick_set(args.shared, args.work, name)
         binners = {"medoid": ours} | ({} if name in LARGE else {"metabat1 -B 1": metabat1})
         for binner, run in binners.items():
             with tempfile.TemporaryDirectory(dir=args.work) as out:
                 cost, bins = run(folder, Path(out), args.threads)
                 # The scale sets repeat genomes, so their scores mean nothing.
-                score = {} if name.startswith("scale") else harness.score(args.shared, folder, bins)
+                score = {} if name.startswith("scale") else harness.score(folder, bins)
             costs = {"wall s": cost.wall_s, "CPU s": cost.cpu_s, "peak MB": cost.peak_mb}
             rows.append({"set": name, "binner": binner, **costs, **score})
     harness.print_table(rows)

@@ -3,7 +3,6 @@
 Writes a table of docs/pooled.md. Their labels are exact. Confidence and trust were fitted to other seeds.
 """
 
-import sys
 from collections import Counter
 
 import numpy as np
@@ -14,14 +13,6 @@ from labelled import LabelledSet
 
 SEEDS = {"relatives": (1, 4), "long-tail": (1, 4), "crowd": (1,), "assembled": (1,)}
 PRESETS = ("sensitive", "very-sensitive")
-
-
-def pairs(args):
-    """The folders of the one-sample communities that have two species of one genus."""
-    command = [sys.executable, "-B", args.shared / "cases" / "make.py", "pairs"]
-    return sorted(
-        harness.cached(args.work / "sets" / "pairs", lambda out: harness.run([*command, out])).iterdir()
-    )
 
 
 def counts(folder, threads):
@@ -52,8 +43,9 @@ def main():
         "--held-out", action="store_true", help="the build was fitted without the relatives' genera"
     )
     args = parser.parse_args()
-    sets = {"`pairs`": pairs(args)}
-    for name, seeds in SEEDS.items():
+    sets = {"`pairs`": sorted(harness.yardstick_set(args.shared, args.work, "pairs").iterdir())}
+    for name in harness.at_hand(args.shared, SEEDS):
+        seeds = SEEDS[name]
         if not args.held_out or name == "relatives":
             label = f"`{name}`" + (f", seeds {' and '.join(map(str, seeds))}" if len(seeds) > 1 else "")
             sets[label] = [harness.yardstick_set(args.shared, args.work, name, seed) for seed in seeds]

@@ -118,7 +118,8 @@ def main():
     rows = harness.isolates(args.shared)
     random.Random(1).shuffle(rows)
 
-    by_preset = {name: result(args, name, partial(with_presets, args, name)) for name in PRESET_SETS}
+    names = harness.at_hand(args.shared, PRESET_SETS)
+    by_preset = {name: result(args, name, partial(with_presets, args, name)) for name in names}
     some = one_for_each(rows, "species")[:GENOMES_FOR_SAMPLES]
     by_samples = {n: result(args, f"samples-{n}", partial(simulated, args, some, n)) for n in SAMPLES}
     by_rank = {

@@ -41,7 +41,7 @@ def variants(data):
 def score(args, data, labels):
     table, rows = args.work / "pooled.tsv", np.flatnonzero(labels >= 0)
     table.write_text("".join(f"{data.assembly.names[row]}\t{labels[row]}\n" for row in rows))
-    scores = harness.score(args.shared, data.folder, table)
+    scores = harness.score(data.folder, table)
     return {"Near-complete": scores["near_complete"], "Medium": scores["medium"], "Mixed": scores["mixed"]}
 
 
@@ -71,7 +71,8 @@ def main():
     parser.add_argument("--also", nargs="+", default=[], help="folders of further sets, for the presets")
     args = parser.parse_args()
     parts, by_preset, tallies = defaultdict(Counter), defaultdict(Counter), defaultdict(lambda: np.zeros(3))
-    folders = [harness.yardstick_set(args.shared, args.work, name) for name in (*REAL, *SIMULATED, *CROWDED)]
+    names = harness.at_hand(args.shared, (*REAL, *SIMULATED, *CROWDED))
+    folders = [harness.yardstick_set(args.shared, args.work, name) for name in names]
     for folder in [*folders, *map(harness.absolute, args.also)]:
         data = LabelledSet.read(folder)
         found = data.cluster(args.threads)

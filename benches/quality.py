@@ -1,6 +1,6 @@
 """Grades of whole, partial and mixed genomes, with the frequencies fitted on other genera.
 
-GENOMES is the folder that `yardstick genomes GENOMES --drafts` fills. The profiles are the built-in ones.
+The profiles are the built-in ones.
 Nothing in the duplication is fitted, but its weights and limits were chosen with these genomes in view.
 """
 
@@ -15,7 +15,7 @@ import numpy as np
 
 import harness
 import metabat_rs
-from fitting.quality import CPR_CLASSES, Scanned, arguments, fit, judge, scan
+from fitting.quality import CPR_CLASSES, Scanned, fit, judge, scan
 from metabat_rs import _core
 from metabat_rs.jobs import Job
 
@@ -173,14 +173,13 @@ def summaries(judged: Iterable[tuple[str, Estimates]]) -> list[dict[str, object]
 
 
 def main() -> None:
-    parser = arguments(__doc__)
+    parser = harness.arguments(__doc__)
     parser.add_argument("--write", action="store_true", help="put the table in docs/markers.md")
-    parser.add_argument(
-        "--sets", type=Path, nargs="+", help="folders of `yardstick make`, to grade their bins too"
-    )
+    parser.add_argument("--sets", type=Path, nargs="+", help="folders of sets, to grade their bins too")
     args = parser.parse_args()
     logging.disable(logging.WARNING)  # Pieces of scaffolds may be all N.
-    bins = all_bins(scan(args.shared, args.genomes), args.genomes)
+    genomes = harness.genomes_and_drafts(args.shared, args.work)
+    bins = all_bins(scan(args.shared, genomes), genomes)
     rows = summaries(
         (kind, (*judge(one.hits, one.bases, table), duplication(one))) for kind, one, table in bins
     )

@@ -48,7 +48,7 @@ def agreement(ours: Path, theirs: Path) -> dict[str, float]:
     }
 
 
-def near_complete(shared: Path, folder: Path, tables: list[Path], out: Path, threads: int) -> float:
+def near_complete(folder: Path, tables: list[Path], out: Path, threads: int) -> float:
     command = [
         "bin",
         folder / "contigs.fa",
@@ -61,7 +61,7 @@ def near_complete(shared: Path, folder: Path, tables: list[Path], out: Path, thr
         threads,
     ]
     harness.run([*harness.METABAT_RS, *command])
-    return harness.score(shared, folder, out / "contig2bin.tsv")["near_complete"]
+    return harness.score(folder, out / "contig2bin.tsv")["near_complete"]
 
 
 def memory_row(folder: Path, contigs: Path, scratch: Path, threads: int) -> dict[str, object]:
@@ -110,7 +110,7 @@ def main() -> None:
         row: dict[str, object] = {"samples": ", ".join(samples)}
         for route in "reads", "BAM":
             chosen = [tables[sample][route] for sample in samples]
-            row[route] = near_complete(args.shared, folder, chosen, scratch / "bins", args.threads)
+            row[route] = near_complete(folder, chosen, scratch / "bins", args.threads)
         rows.append(row)
     harness.print_table(rows, f"Near-complete genomes, of {len(community.ASSEMBLED)}")
 

@@ -37,7 +37,7 @@ class Result:
 
 class Scorer:
     def __init__(self, folder: Path, args: Namespace) -> None:
-        self.folder, self.shared, self.threads = folder, args.shared, args.threads
+        self.folder, self.threads = folder, args.threads
         features = {"min_length": presets.MIN_CONTIG["pooled"], "markers": True, "threads": args.threads}
         self.assembly = metabat_rs.read_assembly(folder / "contigs.fa", **features)
         self.genomes = read_genomes(folder, self.assembly)
@@ -48,7 +48,7 @@ class Scorer:
         return np.array([numbers.get(bins.get(contig), -1) for contig in self.assembly.names])
 
     def add(self, result: Result, name: str, table: Path) -> None:
-        score, labels = harness.score(self.shared, self.folder, table), self.labels(table)
+        score, labels = harness.score(self.folder, table), self.labels(table)
         bases = np.zeros((labels.max() + 2, self.genomes.max() + 2))
         np.add.at(bases, (labels, self.genomes), self.assembly.lengths)
         main, total = bases[:-1, :-1].max(axis=1), bases[:-1, :-1].sum(axis=1)
@@ -156,6 +156,7 @@ def main() -> None:
     parser = harness.arguments(__doc__)
     parser.add_argument("--sets", nargs="+", choices=SETS, default=SETS)
     args = parser.parse_args()
+    args.sets = harness.at_hand(args.shared, args.sets)
     args.work.mkdir(parents=True, exist_ok=True)
     logging.disable(logging.WARNING)
     results = {}

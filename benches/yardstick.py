@@ -1,4 +1,4 @@
-"""Bin the yardstick's sets with each of our methods and with Debian's metabat2, and score the bins.
+"""Bin the benchmark sets with each of our methods and with Debian's metabat2, and score the bins.
 
 Results are kept under --work, and a tool runs again only when its code or the threads change. A run
 of all the scored sets with the default tools also rewrites its tables in docs/benchmarks.md.
@@ -68,11 +68,11 @@ def run_tool(tool: str, folder: Path, args: Namespace) -> Result:
         cost = harness.measure([*command, "-t", args.threads], cwd=out)
         if tool not in METHODS:
             harness.write_contig2bin(out.glob("bin.*.fa"), out / "contig2bin.tsv")
-        return harness.score(args.shared, folder, out / "contig2bin.tsv", smallest) | asdict(cost)
+        return harness.score(folder, out / "contig2bin.tsv", smallest) | asdict(cost)
 
 
 def write_variant(source: Path, variant: str, seed: int, folder: Path) -> None:
-    """The same set in another form. The yardstick writes each sequence on one line."""
+    """The same set in another form. A set has each sequence on one line."""
     lines = (source / "contigs.fa").read_bytes().splitlines()
     header, *depths = (source / "depth.tsv").read_bytes().splitlines()
     depth_of = {line.split(b"\t", 1)[0]: line for line in depths}
@@ -109,11 +109,11 @@ def results(name: str, args: Namespace, seed: int = 1, variant: str = VARIANTS[0
     return found
 
 
-def best_peers(shared: Path) -> dict[str, dict[str, str]]:
-    rows = sorted(
-        harness.read_tsv(shared / "yardstick" / "peers.tsv"), key=lambda row: int(row["near_complete"])
-    )
-    return {row["set"]: row for row in rows}
+def best_peers(data: Path) -> dict[str, dict[str, str]]:
+    """From the recorded results of other binners, which a rebuilt data folder lacks."""
+    path = data / "yardstick" / "peers.tsv"
+    rows = harness.read_tsv(path) if path.exists() else []
+    return {row["set"]: row for row in sorted(rows, key=lambda row: int(row["near_complete"]))}
 
 
 def headline(sets: dict[str, dict[str, Result]], args: Namespace) -> list[Row]:
@@ -125,8 +125,10 @@ def headline(sets: dict[str, dict[str, Result]], args: Namespace) -> list[Row]:
             row |= {"Best peer": int(peers[name]["near_complete"]), "Which": peers[name]["binner"]}
         rows.append(row)
     if len(compared := [row for row in rows if row["Set"] in WITH_PEERS]) > 1:
-        sums = {key: sum(row[key] for row in compared) for key in ("Genomes", *args.tools, "Best peer")}
-        rows.append({"Set": "the first eight", **sums})
+        columns = [key for key in ("Genomes", *args.tools, "Best peer") if key in compared[0]]
+        part = "" if len(compared) == len(WITH_PEERS) else f"{len(compared)} of "
+        sums = {key: sum(row[key] for row in compared) for key in columns}
+        rows.append({"Set": f"{part}the first eight", **sums})
     return rows
 
 
@@ -205,7 +207,7 @@ def main() -> None:
     mode.add_argument("--seeds", type=int, default=1, metavar="N", help="show the spread over N seeds")
     mode.add_argument("--variants", action="store_true", help="reorder and reverse-complement the contigs")
     args = parser.parse_args()
-    args.sets = every_set if "all" in args.sets else args.sets
+    args.sets = harness.at_hand(args.shared, every_set if "all" in args.sets else args.sets)
     args.work.mkdir(parents=True, exist_ok=True)
 
     report = steadiness if args.variants else spread if args.seeds > 1 else standing

@@ -59,7 +59,7 @@ def main():
         *(row["id"] for row in harness.isolates(args.shared) if row["genus"] in args.without),
     )
     sets = [
-        *itertools.product(REAL, [1]),
+        *itertools.product(harness.at_hand(args.shared, REAL), [1]),
         *itertools.product(SIMULATED, [2, 3]),
         *itertools.product(LARGE, [2]),
     ]

@@ -3,9 +3,7 @@
 Every step is cached in the work folder. The public profiles are those of the `semibin` package.
 """
 
-import csv
 import json
-import runpy
 import subprocess
 import sys
 import zipfile
@@ -16,6 +14,9 @@ from pathlib import Path
 import numpy as np
 import pyhmmer
 import pyrodigal
+
+from datasets import packed
+from datasets.pool import Pool
 
 AMINO = pyhmmer.easel.Alphabet.amino()
 SEMIBIN = "semibin==2.6.0"
@@ -36,7 +37,7 @@ class Genome:
     genus: str
     isolate: bool
     size: int
-    shared: Path
+    file: Path
 
     @property
     def genetic_code(self) -> int:
@@ -46,9 +47,7 @@ class Genome:
 
     @cached_property
     def contigs(self) -> list[bytes]:
-        load = runpy.run_path(str(self.shared / "yardstick" / "packed.py"))["load"]
-        stored = load(self.shared / "genomes" / f"{self.id}.npz")
-        return [letters.tobytes() for letters in stored.values()]
+        return [letters.tobytes() for _, letters in packed.load(self.file)]
 
 
 @dataclass(frozen=True)
@@ -82,12 +81,9 @@ class Label:
         return same_strand and 2 * shared > min(end - start, self.end - self.start)
 
 
-def prokaryotes(shared: Path) -> list[Genome]:
+def prokaryotes(data: Path) -> list[Genome]:
     """List the bacteria and archaea; one with no genus takes its class, which ends its name."""
-    with (shared / "genomes" / "genomes.tsv").open() as file:
-        rows = [
-            row for row in csv.DictReader(file, delimiter="\t") if row["domain"] in ("Bacteria", "Archaea")
-        ]
+    pool = Pool.open(data)
     classes = ("Gracilibacteria", "Absconditabacteria")
     return [
         Genome(
@@ -97,9 +93,10 @@ def prokaryotes(shared: Path) -> list[Genome]:
             genus=row["genus"] or next((name for name in classes if name in row["id"]), "Saccharibacteria"),
             isolate=row["kind"] == "isolate",
             size=int(row["total_bp"]),
-            shared=shared,
+            file=pool.file(row["id"]),
         )
-        for row in rows
+        for row in pool.rows
+        if row["domain"] in ("Bacteria", "Archaea")
     ]
 
 

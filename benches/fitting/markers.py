@@ -1,4 +1,4 @@
-"""Fit the marker model: python benches/fit_markers.py /path/to/shared --work DIR
+"""Fit the marker model: python benches/fit_markers.py DATA --work DIR
 
 Needs pyrodigal and pyhmmer. The first run labels the genomes, which takes about 20 CPU minutes.
 Rebuild to embed the result, or try it as it is with METABAT_RS_MARKERS=FILE.
@@ -251,9 +251,9 @@ def weigh_families(
     ]
 
 
-def fit(shared: Path, work: Path, without: set[str]) -> bytes:
+def fit(data: Path, work: Path, without: set[str]) -> bytes:
     """Fit on every genome but those of the genera `without`."""
-    everything = prokaryotes(shared)
+    everything = prokaryotes(data)
     archaeal = archaeal_profiles(everything, work)
     genomes = [genome for genome in everything if genome.genus not in without]
     trusted = {genome: reference(found) for genome, found in label_all(genomes, archaeal, work).items()}
@@ -280,7 +280,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("shared", type=Path, help="holds genomes/ and yardstick/")
+    parser.add_argument("shared", metavar="DATA", type=Path, help="the folder that rebuild.py fills")
     parser.add_argument("--work", type=Path, required=True, help="caches the labels")
     parser.add_argument("--without", nargs="+", default=[], metavar="GENUS", help="genera to leave out")
     parser.add_argument("-o", "--out", type=Path, help="default: the built-in model")

@@ -1,9 +1,8 @@
 """Fit how often each kind of genome has each marker family, for the estimates of bin quality.
 
-GENOMES is the folder that `yardstick genomes GENOMES --drafts` fills. Rebuild to embed the result.
+Rebuild to embed the result.
 """
 
-import argparse
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
@@ -64,9 +63,9 @@ class Scanned:
         return np.bincount(self.hits["family"], minlength=len(FAMILIES)) > 0
 
 
-def scan(shared: Path, folder: Path) -> list[Scanned]:
+def scan(data: Path, folder: Path) -> list[Scanned]:
     """Every genome, less the drafts that repeat a listed one."""
-    listed = {row["id"]: row for row in harness.read_tsv(shared / "genomes" / "genomes.tsv")}
+    listed = {row["id"]: row for row in harness.read_tsv(data / "genomes" / "genomes.tsv")}
     genomes = [
         Scanned.read(path.stem, listed.get(path.stem, {}), path) for path in sorted(folder.glob("*.fa"))
     ]
@@ -146,18 +145,11 @@ def fit(genomes: list[Scanned]) -> str:
     return as_table(columns | lineages | {"Other CPR": kept(others)})
 
 
-def arguments(description: str) -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("shared", type=Path, help="holds genomes/genomes.tsv")
-    parser.add_argument("genomes", type=Path, help="every genome and draft as FASTA")
-    return parser
-
-
 def main() -> None:
-    parser = arguments(__doc__)
+    parser = harness.arguments(__doc__)
     parser.add_argument("--without", nargs="+", default=[], metavar="GENUS", help="genera to leave out")
     args = parser.parse_args()
-    genomes = scan(args.shared, args.genomes)
+    genomes = scan(args.shared, harness.genomes_and_drafts(args.shared, args.work))
     BUILT_IN.write_text(
         fit([genome for genome in genomes if genome.listing.get("genus") not in args.without])
     )

@@ -100,7 +100,7 @@ def yardstick_set(data: Path, work: Path, name: str, seed: int = 1) -> Path:
 def at_hand(data: Path, names: Collection[str]) -> list[str]:
     """Leave out, with a note, the sets that cannot be rebuilt and that the data folder lacks."""
     if absent := [name for name in names if sets.is_absent(name, data)]:
-        print(f"{data} lacks {', '.join(absent)}, so sums will differ from the manual's", file=sys.stderr)
+        print(f"{data} lacks {', '.join(absent)}, which cannot be rebuilt; going on without", file=sys.stderr)
     return [name for name in names if name not in absent]
 
 

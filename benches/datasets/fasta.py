@@ -15,6 +15,11 @@ def parse(text: bytes) -> Iterator[Record]:
         yield header.decode(errors="replace"), np.frombuffer(b"".join(lines.split()).upper(), np.uint8)
 
 
+def by_name(text: bytes) -> list[Record]:
+    """A name is the first word of a header."""
+    return [(header.split()[0], letters) for header, letters in parse(text)]
+
+
 def write(path: Path, records: Iterable[Record]) -> None:
     """Each sequence takes one line."""
     with path.open("wb") as file:

@@ -1,4 +1,4 @@
-"""`pairs`: small one-sample communities, each with two species of one genus at like depths."""
+"""`pairs`: small one-sample communities, each with two related species at like depths."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,19 +10,10 @@ from datasets.cutting import Rng
 from datasets.pool import UNRELATED, Pool
 from datasets.scenarios import Scenario
 from datasets.set_files import Contig
+from datasets.tsv import SOURCES, read_tsv
 
-ONE_GENUS = (0.06, 0.22)  # Mash distances
 FIRST_DEPTH, SECOND_DEPTHS, BYSTANDER_DEPTHS = 20, (20, 30), (9, 45)
 SHREDDED = Scenario(genomes=4, samples=1, depth=FIRST_DEPTH, shredded=True)
-
-
-def related_species(pool: Pool) -> Iterator[list[str]]:
-    """No genome is in two pairs."""
-    free = set(pool.ids("isolate"))
-    for pair, distance in pool.distances.items():
-        if ONE_GENUS[0] < distance < ONE_GENUS[1] and free.issuperset(pair):
-            free -= set(pair)
-            yield list(pair)
 
 
 def community(rng: Rng, pool: Pool, depths: dict[str, int]) -> Iterator[Contig]:
@@ -36,7 +27,8 @@ def community(rng: Rng, pool: Pool, depths: dict[str, int]) -> Iterator[Contig]:
 def write(pool: Pool, folder: Path, seed: int) -> None:
     """A folder for each community."""
     rng = Rng(seed)
-    for number, pair in enumerate(related_species(pool), 1):
+    for number, row in enumerate(read_tsv(SOURCES / "pairs.tsv"), 1):
+        pair = [row["first"], row["second"]]
         for depth in SECOND_DEPTHS:
             others = (genome for genome in rng.permutation(pool.ids("isolate")) if genome not in pair)
             bystanders = [genome for genome in others if pool.nearest(genome, pair)[0] == UNRELATED][:2]

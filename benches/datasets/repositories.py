@@ -7,6 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from datasets.tsv import Row
+
+GZIP_MAGIC = b"\x1f\x8b"
+
 
 def copy_of(repository: str, mirrors: Path) -> Path:
     return mirrors / repository.replace("/", "+")
@@ -15,10 +19,6 @@ def copy_of(repository: str, mirrors: Path) -> Path:
 def git_folder(repository: str, mirrors: Path) -> Path | None:
     heads = copy_of(repository, mirrors).glob("**/HEAD")
     return next((head.parent for head in heads if (head.parent / "objects").is_dir()), None)
-
-
-def unzipped(content: bytes) -> bytes:
-    return gzip.decompress(content) if content.startswith(b"\x1f\x8b") else content
 
 
 @dataclass(frozen=True)
@@ -43,10 +43,16 @@ class Commit:
         return int(answer) if answer.strip().isdigit() else None
 
     def read(self, path: str) -> bytes:
-        return unzipped(self._git("cat-file", "blob", f"{self.name}:{path}"))
+        content = self._git("cat-file", "blob", f"{self.name}:{path}")
+        return gzip.decompress(content) if content.startswith(GZIP_MAGIC) else content
 
     def _git(self, *words: str, stdin: bytes = b"") -> bytes:
         done = subprocess.run(["git", f"--git-dir={self.folder}", *words], input=stdin, capture_output=True)
         if done.returncode:
             raise SystemExit(f"{self.folder}: git {' '.join(words)}: {done.stderr.decode().strip()}")
         return done.stdout
+
+
+def read_source(row: Row, mirrors: Path) -> bytes:
+    """The file that a row of a list of sources names."""
+    return Commit.find(row["source_repo"], row["source_commit"], mirrors).read(row["source_path"])

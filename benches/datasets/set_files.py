@@ -8,7 +8,7 @@ import numpy as np
 
 from datasets import fasta
 
-CONTIGS, DEPTH, TRUTH = FILES = "contigs.fa", "depth.tsv", "truth.tsv"
+CONTIGS, DEPTH, TRUTH = "contigs.fa", "depth.tsv", "truth.tsv"
 
 
 class Contig(NamedTuple):

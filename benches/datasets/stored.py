@@ -14,7 +14,8 @@ def home(data: Path, name: str) -> Path:
 
 
 def pack(folder: Path, out: Path) -> None:
-    packed.save(out / PACKED_CONTIGS, list(fasta.parse((folder / CONTIGS).read_bytes())))
+    out.mkdir()
+    packed.save(out / PACKED_CONTIGS, fasta.by_name((folder / CONTIGS).read_bytes()))
     for table in DEPTH, TRUTH:
         (out / f"{table}.xz").write_bytes(lzma.compress((folder / table).read_bytes()))
 

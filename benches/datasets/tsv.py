@@ -4,6 +4,7 @@ import csv
 from collections.abc import Sequence
 from pathlib import Path
 
+SOURCES = Path(__file__).parent / "sources"
 Row = dict[str, str]
 
 
@@ -14,6 +15,6 @@ def read_tsv(path: Path) -> list[Row]:
 
 def write_tsv(path: Path, header: Sequence[str], rows: Sequence[Row]) -> None:
     with path.open("w") as file:
-        table = csv.DictWriter(file, header, delimiter="\t", lineterminator="\n", extrasaction="ignore")
+        table = csv.DictWriter(file, header, delimiter="\t", lineterminator="\n")
         table.writeheader()
         table.writerows(rows)

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import harness
+from datasets.fasta import sequences
 
 ASSEMBLED = [
     "GCF_000011745.1",
@@ -53,15 +54,11 @@ def read_files(folder: Path, sample: str) -> list[Path]:
     return sorted((folder / sample).glob("*.fq.gz"))
 
 
-def _replicons(fasta: Path) -> list[str]:
-    return ["".join(record.splitlines()[1:]) for record in fasta.read_text().split(">")[1:]]
-
-
 def _cut(genomes: Path, folder: Path) -> None:
     """Contigs have a median of 5 kb, and lie up to 300 bases apart."""
     rng, pieces = random.Random(1), []
     for genome in ASSEMBLED:
-        for replicon in _replicons(genomes / f"{genome}.fa"):
+        for replicon in map(bytes.decode, sequences(genomes / f"{genome}.fa")):
             start = 0
             while start + 1000 <= len(replicon):
                 end = start + 1000 + int(rng.lognormvariate(8.3, 1.1))

@@ -18,6 +18,14 @@ def read_genomes(folder, assembly, is_left_out=lambda genome: False):
     return np.array([numbers.get(truth.get(name), -1) for name in assembly.names])
 
 
+def bases_by_genome(labels, genomes, lengths):
+    """The labelled bases of each bin, by genome."""
+    # The last row and column take the contigs without a bin or a genome.
+    bases = np.zeros((labels.max() + 2, genomes.max() + 2))
+    np.add.at(bases, (labels, genomes), lengths)
+    return bases[:-1, :-1]
+
+
 def min_bin_size(name):
     return 10_000 if name == "virome" else presets.MIN_BIN_SIZE
 
@@ -60,10 +68,7 @@ class LabelledSet:
         )
 
     def content(self, labels):
-        """The labelled bases of each bin, by genome."""
-        bases = np.zeros((labels.max() + 2, self.genomes.max() + 2))
-        np.add.at(bases, (labels, self.genomes), self.assembly.lengths)
-        return bases[:-1, :-1]
+        return bases_by_genome(labels, self.genomes, self.assembly.lengths)
 
     def is_right(self, labels):
         """Whether each contig is of its bin's main genome."""

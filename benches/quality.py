@@ -15,7 +15,9 @@ import numpy as np
 
 import harness
 import metabat_rs
+from datasets.fasta import sequences
 from fitting.quality import CPR_CLASSES, Scanned, fit, judge, scan
+from labelled import bases_by_genome
 from metabat_rs import _core
 from metabat_rs.jobs import Job
 
@@ -36,8 +38,7 @@ class Bin(NamedTuple):
 
 
 def in_pieces(genome: Scanned, folder: Path) -> Scanned:
-    records = (folder / f"{genome.name}.fa").read_bytes().split(b">")[1:]
-    contigs = [b"".join(record.split(b"\n")[1:]) for record in records]
+    contigs = sequences(folder / f"{genome.name}.fa")
     pieces = [contig[start : start + PIECE] for contig in contigs for start in range(0, len(contig), PIECE)]
     return Scanned.read(genome.name, genome.listing, pieces)
 
@@ -153,12 +154,10 @@ def set_bins(folder: Path) -> Iterator[tuple[str, Estimates]]:
     true = metabat_rs.estimate_quality(assembly, genomes)
     for result in zip(*true, true.duplication, strict=True):
         yield "True genomes", result
-    # The last row and column take the contigs without a bin or a genome.
-    bases = np.zeros((len(binning.bin_names) + 1, len(numbers) + 1))
-    np.add.at(bases, (binning.labels, genomes), assembly.lengths)
+    bases = bases_by_genome(binning.labels, genomes, assembly.lengths)
     found = metabat_rs.estimate_quality(assembly, binning.labels)
     passes = np.isin(metabat_rs.Quality(*found).grade, ("near_complete", "medium"))
-    for known, *result in compress(zip(bases[:-1, :-1], *found, found.duplication, strict=True), passes):
+    for known, *result in compress(zip(bases, *found, found.duplication, strict=True), passes):
         if known.any():
             purity = known.max() / known.sum()
             kind = "under 90%" if purity < 0.9 else "90 to 95%" if purity < 0.95 else "at least 95%"

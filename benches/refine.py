@@ -14,7 +14,7 @@ import numpy as np
 
 import harness
 import metabat_rs
-from labelled import read_genomes
+from labelled import bases_by_genome, read_genomes
 from metabat_rs import _core, presets
 
 WITH_PEERS = ("infant-gut", "mouse-gut", "halite", "sludge", "assembled", "wild", "single", "trio")
@@ -49,9 +49,8 @@ class Scorer:
 
     def add(self, result: Result, name: str, table: Path) -> None:
         score, labels = harness.score(self.folder, table), self.labels(table)
-        bases = np.zeros((labels.max() + 2, self.genomes.max() + 2))
-        np.add.at(bases, (labels, self.genomes), self.assembly.lengths)
-        main, total = bases[:-1, :-1].max(axis=1), bases[:-1, :-1].sum(axis=1)
+        bases = bases_by_genome(labels, self.genomes, self.assembly.lengths)
+        main, total = bases.max(axis=1), bases.sum(axis=1)
         grades = metabat_rs.estimate_quality(self.assembly, labels, threads=self.threads).grade
         is_mixed = (main < 0.9 * total) & (total >= presets.MIN_BIN_SIZE)
         false_grades = np.sum(is_mixed & np.isin(grades, ("near_complete", "medium")))

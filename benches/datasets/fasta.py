@@ -20,6 +20,10 @@ def by_name(text: bytes) -> list[Record]:
     return [(header.split()[0], letters) for header, letters in parse(text)]
 
 
+def sequences(path: Path) -> list[bytes]:
+    return [letters.tobytes() for _, letters in parse(path.read_bytes())]
+
+
 def write(path: Path, records: Iterable[Record]) -> None:
     """Each sequence takes one line."""
     with path.open("wb") as file:

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 import harness
+from datasets.fasta import sequences
 
 MODEL = Path(__file__).resolve().parents[2] / "rust/core/src/composition/codon_model.in"
 AMINO_ACIDS = "KNKNTTTTRSRSIIMIQHQHPPPPRRRRLLLLEDEDAAAAGGGGVVVV*Y*YSSSS*CWCLFLF"
@@ -26,9 +27,7 @@ BLOCKS, BLOCK_CODONS, SWITCH_COST, ROUNDS = 8000, 8, 9, 4
 
 def codons_in_six_frames(fasta):
     """Blocks by frames by codons, from the start of a genome, with its GC content."""
-    letters = b"".join(line for line in fasta.read_bytes().splitlines() if line[:1] != b">").replace(
-        b"N", b""
-    )
+    letters = b"".join(sequences(fasta)).replace(b"N", b"")
     bases = np.searchsorted(list(b"ACGT"), np.frombuffer(letters, np.uint8)[: 3 * BLOCK_CODONS * BLOCKS + 2])
     forward = 16 * bases[:-2] + 4 * bases[1:-1] + bases[2:]
     reverse = 63 - (16 * bases[2:] + 4 * bases[1:-1] + bases[:-2])

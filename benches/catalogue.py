@@ -119,7 +119,7 @@ def _differences(of_wholes: Anis, of_bins: Anis, folder: Path) -> list[dict[str,
     for low, high in (90, 94), (94, 96), (96, 98), (98, 100):
         pairs = [pair for pair, value in of_wholes.items() if low <= value < high]
         rows.append({"Whole genomes": f"{low} to {high}", "Pairs": len(pairs)})
-        for tool, measure in ("Ours", partial(our_ani, folder)), ("fastANI", of_bins.get):
+        for tool, measure in ("skani", partial(our_ani, folder)), ("fastANI", of_bins.get):
             differences = [measure(pair) - of_wholes[pair] for pair in pairs]
             rows[-1][tool] = f"{np.mean(differences):+.2f} ± {np.std(differences):.2f}"
     return rows

@@ -181,7 +181,7 @@ def test_another_marker_model_bins_again_from_the_same_depths(cli, folder):
     cli(*command, cwd=folder)
     shutil.copy(Path(__file__).parents[1] / "rust/core/src/markers/model.bin", folder / "model.bin")
     done = cli(*command, cwd=folder, env={**os.environ, "METABAT_RS_MARKERS": "model.bin"})
-    assert "0 depths in 0 jobs, and 1 binnings" in done.stderr
+    assert "0 depths in 0 jobs, and 1 binning" in done.stderr
     record = json.loads((folder / "out/assemblies/x/run.json").read_text())
     assert record["inputs"]["markers"]["path"] == str(folder / "model.bin")
 
@@ -445,7 +445,7 @@ def test_separate_submissions_with_one_killed(cli, folder):
     command = ["cohort", path, "-o", "out", "--profile", "profile", "--job-threads", 2, "--no-catalogue"]
     assert "was stopped" in cli(*command, cwd=folder, status=1).stderr
     assert [row["status"] for row in table(folder / "out/assemblies.tsv")] == ["ok", "failed"]
-    assert "to do: 1 depths in 1 jobs, and 1 binnings" in cli(*command, cwd=folder).stderr
+    assert "to do: 1 depth in 1 job, and 1 binning" in cli(*command, cwd=folder).stderr
     assert {row["assembly"] for row in table(folder / "out/bins.tsv")} == {"x", "y"}
     submitted = list(map(json.loads, (folder / "submitted").read_text().splitlines()))
     assert len(submitted) == 5 and all(threads == "2" and int(mb) >= 500 for threads, mb in submitted)

@@ -61,9 +61,9 @@ def cluster(bins: Sequence[BinFile], rules: CatalogueRules, threads: int | None)
     order = np.lexsort((table["bin"].astype(np.str_), -table["size"], -scores, tiers, ~is_eligible))
     with Job(threads) as job:
         sources = [Source.of(bins[at].path) for at in order]
-        found = _core.dereplicate(
-            job, sources, int(is_eligible.sum()), rules.ani / 100, rules.min_aligned / 100
-        )
+        # The ANI counts as it is shown, with two decimals. Two copies of a genome may score just under 100.
+        least_ani = (rules.ani - 0.005) / 100
+        found = _core.dereplicate(job, sources, int(is_eligible.sum()), least_ani, rules.min_aligned / 100)
     leaders, likeness = np.full(len(bins), -1), np.full((3, len(bins)), np.nan)
     for at, membership in zip(order, found, strict=True):
         if membership:

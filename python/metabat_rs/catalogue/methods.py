@@ -9,6 +9,8 @@ from metabat_rs.catalogue.clusters import Clusters
 from metabat_rs.catalogue.tables import Catalogue
 from metabat_rs.results.folder import read_record
 
+_SKANI = "skani 0.4 (Shaw and Yu 2023, Nature Methods, doi:10.1038/s41592-023-02018-3)"
+
 
 def paragraph(clusters: Clusters, catalogue: Catalogue) -> str:
     rules, program = clusters.rules, f"metabat-rs {_core.__version__}"
@@ -20,9 +22,9 @@ def paragraph(clusters: Clusters, catalogue: Catalogue) -> str:
         "Bins were ranked by quality grade, and then by completeness"
         f" - {presets.CONTAMINATION_WEIGHT:g} x contamination + {presets.N50_WEIGHT:g} x log10(N50),"
         f" with {presets.CIRCLE_BONUS:g} added if all contigs were circular.",
-        f"In that order they were dereplicated with {program} at {rules.ani:g}% average nucleotide identity,"
-        " estimated by aligning between shared 16-mers,"
-        f" over at least {rules.min_aligned:g}% of the smaller genome.",
+        f"In that order they were dereplicated with {program} at {rules.ani:g}% average nucleotide identity"
+        f" (ANI) over at least {rules.min_aligned:g}% of the smaller genome.",
+        f"ANI and aligned fractions were estimated with {_SKANI}, using its default settings.",
     ]
     limits = [f"at least {rules.min_completeness:g}% complete"] if rules.min_completeness else []
     if rules.max_contamination is not None:

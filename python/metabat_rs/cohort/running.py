@@ -17,6 +17,7 @@ from typing import Any
 import numpy as np
 
 from metabat_rs import presets
+from metabat_rs.binning.summary import plural
 from metabat_rs.catalogue.rules import CatalogueRules
 from metabat_rs.cohort import changes
 from metabat_rs.cohort.machine import memory_mb, wait_for
@@ -222,9 +223,13 @@ def _is_empty_folder(path: Path) -> bool:
 def _announce(plan: Plan, groups: list[Group]) -> None:
     depths = [task for name, task in plan.pending.items() if name.startswith("depth.")]
     log.info(
-        "%d samples, %d assemblies, %d groups; to do: %d depths in %d jobs, and %d binnings",
-        *(sum(len(group.members) for group in groups), len(plan.digests), len(groups)),
-        *(sum(len(task["targets"]) for task in depths), len(depths), len(plan.unsent) - len(depths)),
+        "%s and %s in %s; to do: %s in %s, and %s",
+        plural(sum(len(group.members) for group in groups), "sample"),
+        "1 assembly" if len(plan.digests) == 1 else f"{len(plan.digests):,} assemblies",
+        plural(len(groups), "group"),
+        plural(sum(len(task["targets"]) for task in depths), "depth"),
+        plural(len(depths), "job"),
+        plural(len(plan.unsent) - len(depths), "binning"),
     )
 
 

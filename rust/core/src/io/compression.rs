@@ -2,14 +2,17 @@
 //!
 //! Every format is read to its last stream, and a cut one is an error.
 
-use std::io::{self, BufRead, BufReader, Cursor, Read};
+use std::io::{self, BufRead, BufReader, Chain, Cursor, Read};
 
-use flate2::bufread::GzDecoder;
 use libdeflater::{CompressionLvl, Compressor};
+use sirocco::{Format, inflate};
 
 pub type Reader<'a> = Box<dyn Read + Send + 'a>;
 
 const MAGIC_LENGTH: u64 = 6;
+/// Where `BC` ends in the header of a bgzip block. Every gzip member is longer than this.
+const BGZIP_MARK_END: u64 = 14;
+const HAS_EXTRA_FIELD: u8 = 4;
 const BUFFER_BYTES: usize = 1 << 17;
 /// What `zstd --long=31` needs, and the format's practical maximum.
 const ZSTD_WINDOW_LOG: u32 = 31;
@@ -35,12 +38,12 @@ pub fn decompress(mut raw: Reader<'_>) -> io::Result<(Reader<'_>, bool)> {
     let whole = Cursor::new(magic.clone()).chain(raw);
     let buffered = |whole| BufReader::with_capacity(BUFFER_BYTES, whole);
     let reader: Reader = match magic[..] {
-        [0x1f, 0x8b, ..] => Box::new(GzipMembers::new(buffered(whole))),
+        [0x1f, 0x8b, ..] => Box::new(GzipMembers::new(buffered(whole))?),
         [b'B', b'Z', b'h', b'1'..=b'9', b'1' | 0x17, ..] => {
             Box::new(bzip2::bufread::MultiBzDecoder::new(buffered(whole)))
         }
         [0xfd, b'7', b'z', b'X', b'Z', ..] => {
-            Box::new(liblzma::bufread::XzDecoder::new_multi_decoder(buffered(whole)))
+            Box::new(xz2::bufread::XzDecoder::new_multi_decoder(buffered(whole)))
         }
         // The second is a skippable frame, with which pzstd starts.
         [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => {
@@ -56,13 +59,18 @@ pub fn decompress(mut raw: Reader<'_>) -> io::Result<(Reader<'_>, bool)> {
 /// Gzip, member by member: a bgzip file cut between blocks is valid gzip, and only the lack of
 /// its empty last block gives it away.
 struct GzipMembers<R> {
-    member: Option<GzDecoder<R>>,
+    member: Option<inflate::Reader<Chain<Cursor<Vec<u8>>, R>>>,
+    is_bgzip: bool,
     has_content: bool,
 }
 
 impl<R: BufRead> GzipMembers<R> {
-    fn new(input: R) -> Self {
-        Self { member: Some(GzDecoder::new(input)), has_content: false }
+    fn new(mut input: R) -> io::Result<Self> {
+        let mut header = Vec::new();
+        input.by_ref().take(BGZIP_MARK_END).read_to_end(&mut header)?;
+        let is_bgzip = matches!(header[..], [_, _, _, flags, .., b'B', b'C'] if flags & HAS_EXTRA_FIELD != 0);
+        let member = inflate::Reader::new(Format::Gzip, Cursor::new(header).chain(input));
+        Ok(Self { member: Some(member), is_bgzip, has_content: false })
     }
 }
 
@@ -74,11 +82,10 @@ impl<R: BufRead> Read for GzipMembers<R> {
                 self.has_content = true;
                 return Ok(read);
             }
-            let extra = member.header().and_then(|header| header.extra());
-            let is_open_bgzip = self.has_content && extra.is_some_and(|extra| extra.starts_with(b"BC"));
             if !member.get_mut().fill_buf()?.is_empty() {
-                *self = Self::new(self.member.take().expect("it was just read").into_inner());
-            } else if is_open_bgzip {
+                let (_, rest) = self.member.take().expect("it was just read").into_inner().into_inner();
+                *self = Self::new(rest)?;
+            } else if self.is_bgzip && self.has_content {
                 return Err(io::Error::new(io::ErrorKind::UnexpectedEof, "bgzip's end marker is missing"));
             } else {
                 self.member = None;

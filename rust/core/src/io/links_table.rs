@@ -70,7 +70,8 @@ pub fn read(source: Source, control: &Control) -> Result<LinksTable> {
 fn parse(row: &Row, mut number: impl FnMut(&str) -> u32) -> std::result::Result<Link, &'static str> {
     let mut end = |column: usize| {
         let side = ["start", "end"].iter().position(|side| is_any(row.field(column + 1), &[side]));
-        Ok(end_of(number(&row.text(column)), side.ok_or("expected start or end after each contig")? == 1))
+        let contig = number(&row.text(column));
+        side.map(|side| end_of(contig, side == 1)).ok_or("expected start or end after each contig")
     };
     let ends = [end(0)?, end(2)?];
     let kinds = ["overlap", "graph", "pair", "long_read"];

@@ -67,7 +67,7 @@ mod tests {
     #[test]
     fn both_ways_match_a_plain_loop() {
         let bytes: [u8; 64] = std::array::from_fn(|at| crate::random::scramble(at as u64) as u8);
-        let expected = [1, 2].map(|bit| (0..64).map(|at| u64::from(bytes[at] >> bit & 1) << at).sum());
+        let expected = [1, 2].map(|bit| (0..64).map(|at| u64::from(bytes[at] >> bit & 1) << at).sum::<u64>());
         assert_eq!(bits_1_and_2(&bytes), expected);
         assert_eq!(by_multiplying(&bytes), expected);
     }

@@ -7,8 +7,8 @@ use crate::io::text::Source;
 use crate::random::scramble;
 use crate::{Control, Result};
 
-/// Calls `visit(end, key, is_reverse)` for one in `SPARSITY` of the k-mers that have no unknown base.
-pub fn sample<const K: usize, const SPARSITY: u64>(letters: &[u8], mut visit: impl FnMut(usize, u32, bool)) {
+/// Calls `visit` with the key of one in `SPARSITY` of the k-mers that have no unknown base.
+pub fn sample<const K: usize, const SPARSITY: u64>(letters: &[u8], mut visit: impl FnMut(u32)) {
     const CODES: [u8; 256] = {
         let (mut codes, mut letter) = ([0; 256], 0);
         while letter < 256 {
@@ -29,7 +29,7 @@ pub fn sample<const K: usize, const SPARSITY: u64>(letters: &[u8], mut visit: im
         // Inverted, so that poly-A is no likelier a pick than any other k-mer.
         let kmer = !forward.min(reverse);
         if kmer.wrapping_mul(0x9e37_79b9_7f4a_7c15) < u64::MAX / SPARSITY && end >= first_end {
-            visit(end, scramble(kmer) as u32, reverse < forward);
+            visit(scramble(kmer) as u32);
         }
     }
 }
@@ -59,9 +59,9 @@ mod tests {
     use super::*;
     use crate::random::Random;
 
-    fn picks(letters: &[u8]) -> Vec<(usize, u32, bool)> {
+    fn picks(letters: &[u8]) -> Vec<u32> {
         let mut found = Vec::new();
-        sample::<16, 8>(letters, |end, key, reverse| found.push((end, key, reverse)));
+        sample::<16, 8>(letters, |key| found.push(key));
         found
     }
 
@@ -70,12 +70,10 @@ mod tests {
         let mut random = Random::new(1);
         let codes = Vec::from_iter((0..8000).map(|at| if at % 500 == 9 { 4 } else { random.below(4) }));
         let letters = Vec::from_iter(codes.iter().map(|&code| b"ACGTN"[code]));
-        let alone = letters.windows(16).enumerate().flat_map(|(start, kmer)| {
-            picks(kmer).into_iter().map(move |(end, key, reverse)| (start + end, key, reverse))
-        });
+        let alone = letters.windows(16).flat_map(picks);
         let found = picks(&letters);
         assert!(found.iter().copied().eq(alone) && (850..1100).contains(&found.len()));
         let other = picks(&Vec::from_iter(codes.iter().rev().map(|&code| b"tgcan"[code])));
-        assert!(other.iter().rev().map(|pick| pick.1).eq(found.iter().map(|pick| pick.1)));
+        assert!(other.iter().rev().eq(&found));
     }
 }

@@ -3,6 +3,5 @@
 pub mod ani;
 pub mod choice;
 pub mod dereplicate;
-mod edits;
 mod kmers;
 pub mod samples;

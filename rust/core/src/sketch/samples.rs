@@ -24,7 +24,7 @@ pub fn sketch_reads(lanes: &[Lane], control: &Control) -> Result<(Vec<u32>, Vec<
             let (mut batch, mut keys) = (Batch::default(), Vec::new());
             while stream.read(&mut batch)? {
                 for read in batch.fragments().flat_map(|(read, mate)| [Some(read), mate]).flatten() {
-                    kmers::sample::<KMER_LENGTH, SPARSITY>(read.letters, |_, key, _| keys.push(key));
+                    kmers::sample::<KMER_LENGTH, SPARSITY>(read.letters, |key| keys.push(key));
                 }
                 control.check()?;
             }
@@ -42,7 +42,7 @@ pub fn probe_contigs(source: Source, control: &Control) -> Result<Vec<Vec<u32>>>
     let mut contigs = Vec::new();
     kmers::for_each_contig(source, control, |letters| {
         let mut keys = Vec::new();
-        kmers::sample::<KMER_LENGTH, SPARSITY>(letters, |_, key, _| keys.push(key));
+        kmers::sample::<KMER_LENGTH, SPARSITY>(letters, |key| keys.push(key));
         if keys.len() >= FEWEST_PROBES {
             let strong = letters.iter().filter(|&letter| matches!(letter | 0x20, b'c' | b'g')).count();
             let step = keys.len().div_ceil(MOST_PROBES);

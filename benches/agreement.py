@@ -29,7 +29,7 @@ def against_amber(folder: Path) -> list[dict[str, object]]:
 
 def main() -> None:
     args = harness.arguments(__doc__).parse_args()
-    harness.print_table(against_amber(args.shared / "samples" / "amber"), "Equal to AMBER")
+    harness.print_table(against_amber(args.data / "samples" / "amber"), "Equal to AMBER")
 
 
 if __name__ == "__main__":

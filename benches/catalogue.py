@@ -28,14 +28,12 @@ SAMPLES = 20
 Anis = dict[frozenset[str], float]
 
 
-def related_genomes(shared: Path, work: Path) -> dict[str, bytes]:
-    isolates = {row["id"] for row in harness.isolates(shared)}
-    pairs = [
-        row for row in harness.read_tsv(shared / "genomes/distances.tsv") if float(row["mash"]) < RELATED
-    ]
+def related_genomes(data: Path, work: Path) -> dict[str, bytes]:
+    isolates = {row["id"] for row in harness.isolates(data)}
+    pairs = [row for row in harness.read_tsv(data / "genomes/distances.tsv") if float(row["mash"]) < RELATED]
     names, folder = (
         sorted({row[key] for row in pairs for key in "ab"} & isolates),
-        harness.genomes(shared, work),
+        harness.genomes(data, work),
     )
     lines = {name: (folder / f"{name}.fa").read_bytes().upper().splitlines() for name in names}
     return {name: b"".join(line for line in own if line[:1] != b">") for name, own in lines.items()}
@@ -218,7 +216,7 @@ def main() -> None:
     parser.add_argument("--seeds", nargs="+", type=int, default=[8, 9, 10], help="default: %(default)s")
     args = parser.parse_args()
     metabat_rs.show_progress(False)
-    genomes = related_genomes(args.shared, args.work)
+    genomes = related_genomes(args.data, args.work)
     if "ani" in args.parts:
         ani(genomes, args.work, args.threads)
     if "scale" in args.parts:

@@ -90,7 +90,7 @@ def choosing(folder: Path, scratch: Path, threads: int) -> float:
 def main() -> None:
     args = harness.arguments(__doc__).parse_args()
     metabat_rs.show_progress(False)
-    folder = community.make(args.shared, args.work)
+    folder = community.make(args.data, args.work)
     inputs = harness.cached(args.work / "cohort-inputs", lambda out: write_assemblies(folder, out))
     lines = ["sample\tassembly\treads"]
     for sample in community.ILLUMINA:

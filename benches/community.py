@@ -41,9 +41,9 @@ LONG_READS = {"hifi": (12_000, 0.995, 0.004, "10:45:45"), "nanopore": (6_000, 0.
 PBSIM_MODEL = "/usr/share/pbsim/models/model_qc_clr"
 
 
-def make(shared: Path, work: Path) -> Path:
+def make(data: Path, work: Path) -> Path:
     """The folder of contigs.fa, truth.tsv, and a folder of reads for each sample."""
-    genomes = harness.genomes(shared, work)
+    genomes = harness.genomes(data, work)
     folder = harness.cached(work / "community", lambda folder: _cut(genomes, folder))
     for sample in (*ILLUMINA, *LONG_READS):
         harness.cached(folder / sample, lambda out, sample=sample: _sequence(genomes, sample, out))

@@ -87,7 +87,7 @@ def main() -> None:
     parser.add_argument("--only", default="", help="run the rows whose name holds this text")
     args = parser.parse_args()
     work, threads = args.work / "depth", args.threads
-    gut, paper = (yardstick_set(args.shared, args.work, name) for name in ("infant-gut", "paper"))
+    gut, paper = (yardstick_set(args.data, args.work, name) for name in ("infant-gut", "paper"))
     short = cached(work / "short", lambda folder: make_short_reads(folder, gut / "contigs.fa"))
     long = cached(work / "long", lambda folder: make_long_reads(folder, gut / "contigs.fa"))
     shallow = cached(work / "shallow", lambda folder: make_shallow_files(folder, paper / "depth.tsv"))

@@ -92,9 +92,9 @@ def main() -> None:
     work.mkdir(parents=True, exist_ok=True)
     os.environ["REF_PATH"] = os.environ["REF_CACHE"] = str(work / "no-references" / "%s")
     logging.disable(logging.WARNING)
-    samples = args.shared / "samples"
+    samples = args.data / "samples"
     if args.only in (None, "cases"):
-        made_up_cases(args.shared / "metabat" / "depth-cases", work)
+        made_up_cases(args.data / "metabat" / "depth-cases", work)
     if args.only in (None, "files"):
         real_files([EXAMPLE, *sorted(samples.glob("alignments/*/*.[bs]am"))], work)
     if args.only in (None, "hts-specs"):

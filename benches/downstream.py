@@ -66,7 +66,7 @@ def drep(programs: Path, out: Path, binning: metabat_rs.Binning) -> str:
 
 def main() -> None:
     args = harness.arguments(__doc__).parse_args()
-    gut, out = harness.yardstick_set(args.shared, args.work, "infant-gut"), args.work / "downstream"
+    gut, out = harness.yardstick_set(args.data, args.work, "infant-gut"), args.work / "downstream"
     shutil.rmtree(out, ignore_errors=True)
     binning = metabat_rs.bin_contigs(gut / "contigs.fa", gut / "depth.tsv", name="gut", threads=args.threads)
     binning.write(out / "gut")

@@ -44,9 +44,9 @@ class Cost:
 
 
 def arguments(description: str | None) -> ArgumentParser:
-    """A parser that has `shared`, `--work` and `--threads`."""
+    """A parser that has `data`, `--work` and `--threads`."""
     parser = ArgumentParser(description=description)
-    parser.add_argument("shared", metavar="DATA", type=absolute, help="the folder that rebuild.py fills")
+    parser.add_argument("data", metavar="DATA", type=absolute, help="the folder that rebuild.py fills")
     parser.add_argument("--work", type=absolute, required=True, help="keeps inputs and results between runs")
     parser.add_argument("-t", "--threads", type=int, default=2, help="default: %(default)s")
     return parser

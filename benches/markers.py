@@ -131,14 +131,14 @@ def summary(results: list[dict]) -> dict[str, object]:
     return row
 
 
-def accuracy(shared: Path, work: Path, write: bool) -> None:
-    genomes = prokaryotes(shared)
+def accuracy(data: Path, work: Path, write: bool) -> None:
+    genomes = prokaryotes(data)
     labelled = label_all(genomes, archaeal_profiles(genomes, work), work)
     results = []
     for number, genera in enumerate(folds(genomes)):
         folder = harness.cached(
             work / f"fold{number}",
-            lambda folder, out=genera: (folder / "model.bin").write_bytes(fit(shared, work, out)),
+            lambda folder, out=genera: (folder / "model.bin").write_bytes(fit(data, work, out)),
         )
         held_out = {genome: labels for genome, labels in labelled.items() if genome.genus in genera}
         with ProcessPoolExecutor(1, get_context("spawn")) as process:
@@ -158,8 +158,8 @@ def accuracy(shared: Path, work: Path, write: bool) -> None:
         harness.write_section(harness.DOCS / "markers.md", "accuracy", harness.table(rows))
 
 
-def speed(shared: Path, work: Path) -> None:
-    files = [harness.genomes(shared, work) / f"{name}.fa" for name in TIMED]
+def speed(data: Path, work: Path) -> None:
+    files = [harness.genomes(data, work) / f"{name}.fa" for name in TIMED]
     called = work / "markers" / "timed.faa"
     search = ["hmmsearch", "--cpu", 0, "--cut_tc", "--noali", public_profiles(work / "markers"), called]
     prodigal = hmmsearch = 0.0
@@ -170,7 +170,7 @@ def speed(shared: Path, work: Path) -> None:
     started = time.process_time()
     megabases = sum(row.size for row in assess(files, threads=1)) / 1e6
     ours = time.process_time() - started
-    everything = sorted(harness.genomes(shared, work).iterdir())
+    everything = sorted(harness.genomes(data, work).iterdir())
     costs = {
         "`assess()`, with loading the model": (megabases, ours),
         "Prodigal": (megabases, prodigal),
@@ -200,9 +200,9 @@ def main() -> None:
     args = parser.parse_args()
     (args.work / "markers").mkdir(parents=True, exist_ok=True)
     if args.only != "speed":
-        accuracy(args.shared, args.work / "markers", args.write)
+        accuracy(args.data, args.work / "markers", args.write)
     if args.only != "accuracy":
-        speed(args.shared, args.work)
+        speed(args.data, args.work)
 
 
 if __name__ == "__main__":

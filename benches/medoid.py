@@ -30,8 +30,8 @@ def main():
     parser.add_argument("--sets", nargs="+", default=COMPARED + LARGE, help="default: %(default)s")
     args = parser.parse_args()
     rows = []
-    for name in harness.at_hand(args.shared, args.sets):
-        folder = harness.yardstick_set(args.shared, args.work, name)
+    for name in harness.at_hand(args.data, args.sets):
+        folder = harness.yardstick_set(args.data, args.work, name)
         binners = {"medoid": ours} | ({} if name in LARGE else {"metabat1 -B 1": metabat1})
         for binner, run in binners.items():
             with tempfile.TemporaryDirectory(dir=args.work) as out:

@@ -43,12 +43,12 @@ def main():
         "--held-out", action="store_true", help="the build was fitted without the relatives' genera"
     )
     args = parser.parse_args()
-    sets = {"`pairs`": sorted(harness.yardstick_set(args.shared, args.work, "pairs").iterdir())}
-    for name in harness.at_hand(args.shared, SEEDS):
+    sets = {"`pairs`": sorted(harness.yardstick_set(args.data, args.work, "pairs").iterdir())}
+    for name in harness.at_hand(args.data, SEEDS):
         seeds = SEEDS[name]
         if not args.held_out or name == "relatives":
             label = f"`{name}`" + (f", seeds {' and '.join(map(str, seeds))}" if len(seeds) > 1 else "")
-            sets[label] = [harness.yardstick_set(args.shared, args.work, name, seed) for seed in seeds]
+            sets[label] = [harness.yardstick_set(args.data, args.work, name, seed) for seed in seeds]
     sets |= {f"`{folder.name}`": [folder] for folder in args.also}
     sums = {label: Counter() for label in [*sets, "All"]}
     for label, folders in sets.items():

@@ -43,7 +43,7 @@ def bin_and_score(contigs, coverage, truth, threads, names=(presets.DEFAULT_PRES
 
 
 def simulated(args, rows, samples):
-    folder = harness.genomes(args.shared, args.work)
+    folder = harness.genomes(args.data, args.work)
     genomes = {row["id"]: folder / f"{row['id']}.fa" for row in rows}
     with tempfile.TemporaryDirectory(dir=args.work) as scratch:
         made = metabat_rs.simulate(genomes, scratch, samples=samples, depth=TOTAL_DEPTH, threads=args.threads)
@@ -51,7 +51,7 @@ def simulated(args, rows, samples):
 
 
 def with_presets(args, name):
-    folder = harness.yardstick_set(args.shared, args.work, name)
+    folder = harness.yardstick_set(args.data, args.work, name)
     files = (folder / file for file in ("contigs.fa", "depth.tsv", "truth.tsv"))
     return bin_and_score(*files, args.threads, presets.PRESETS)
 
@@ -115,10 +115,10 @@ def main():
     parser.add_argument("--write", action="store_true", help="replace the docs' tables and plots")
     parser.add_argument("--resume", action="store_true", help="keep the results of an earlier run")
     args = parser.parse_args()
-    rows = harness.isolates(args.shared)
+    rows = harness.isolates(args.data)
     random.Random(1).shuffle(rows)
 
-    names = harness.at_hand(args.shared, PRESET_SETS)
+    names = harness.at_hand(args.data, PRESET_SETS)
     by_preset = {name: result(args, name, partial(with_presets, args, name)) for name in names}
     some = one_for_each(rows, "species")[:GENOMES_FOR_SAMPLES]
     by_samples = {n: result(args, f"samples-{n}", partial(simulated, args, some, n)) for n in SAMPLES}

@@ -71,8 +71,8 @@ def main():
     parser.add_argument("--also", nargs="+", default=[], help="folders of further sets, for the presets")
     args = parser.parse_args()
     parts, by_preset, tallies = defaultdict(Counter), defaultdict(Counter), defaultdict(lambda: np.zeros(3))
-    names = harness.at_hand(args.shared, (*REAL, *SIMULATED, *CROWDED))
-    folders = [harness.yardstick_set(args.shared, args.work, name) for name in names]
+    names = harness.at_hand(args.data, (*REAL, *SIMULATED, *CROWDED))
+    folders = [harness.yardstick_set(args.data, args.work, name) for name in names]
     for folder in [*folders, *map(harness.absolute, args.also)]:
         data = LabelledSet.read(folder)
         found = data.cluster(args.threads)

@@ -177,8 +177,8 @@ def main() -> None:
     parser.add_argument("--sets", type=Path, nargs="+", help="folders of sets, to grade their bins too")
     args = parser.parse_args()
     logging.disable(logging.WARNING)  # Pieces of scaffolds may be all N.
-    genomes = harness.genomes_and_drafts(args.shared, args.work)
-    bins = all_bins(scan(args.shared, genomes), genomes)
+    genomes = harness.genomes_and_drafts(args.data, args.work)
+    bins = all_bins(scan(args.data, genomes), genomes)
     rows = summaries(
         (kind, (*judge(one.hits, one.bases, table), duplication(one))) for kind, one, table in bins
     )

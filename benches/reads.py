@@ -86,7 +86,7 @@ def main() -> None:
     )
     args = parser.parse_args()
     metabat_rs.show_progress(False)
-    folder, scratch = community.make(args.shared, args.work), args.work / "placed"
+    folder, scratch = community.make(args.data, args.work), args.work / "placed"
     scratch.mkdir(exist_ok=True)
 
     costs, agreements, tables = [], [], {}
@@ -114,7 +114,7 @@ def main() -> None:
         rows.append(row)
     harness.print_table(rows, f"Near-complete genomes, of {len(community.ASSEMBLED)}")
 
-    large = harness.yardstick_set(args.shared, args.work, "trio")
+    large = harness.yardstick_set(args.data, args.work, "trio")
     rows = [memory_row(folder, place / "contigs.fa", scratch, args.threads) for place in (folder, large)]
     harness.print_table(rows, "Memory, with the interpreter's")
 

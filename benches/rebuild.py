@@ -23,7 +23,7 @@ COSTLY = ("scale-1m", "wild")
 def require_copies(args: Namespace) -> None:
     needed = {study["repo"] for study in read_tsv(args.sources / "published.tsv")}
     for part, listing in ("genomes", "genomes.tsv"), ("assemblies", "mouse-gut.tsv"):
-        if not (args.shared / part).exists():
+        if not (args.data / part).exists():
             needed |= {row["source_repo"] for row in read_tsv(args.sources / listing)}
     mirrors = harness.mirrors(args.work)
     if missing := sorted(name for name in needed if not repositories.git_folder(name, mirrors)):
@@ -47,13 +47,13 @@ def fill_data(args: Namespace) -> None:
             mouse_gut.write(read_tsv(args.sources / "mouse-gut.tsv"), mirrors, Path(scratch))
             stored.pack(Path(scratch), folder / "mouse-gut")
 
-    harness.cached(args.shared / "genomes", fill_genomes)
-    harness.cached(args.shared / "assemblies", fill_assemblies)
+    harness.cached(args.data / "genomes", fill_genomes)
+    harness.cached(args.data / "assemblies", fill_assemblies)
 
 
 def check_genomes(args: Namespace) -> list[str]:
     """Return those that differ."""
-    pool, rows = Pool.open(args.shared), read_tsv(args.sources / "genomes.tsv")
+    pool, rows = Pool.open(args.data), read_tsv(args.sources / "genomes.tsv")
     different = [row["id"] for row in rows if checksums.of_genome(pool, row["id"]) != row["checksum"]]
     print(f"genomes: {len(rows) - len(different)} of {len(rows)} as recorded", file=sys.stderr)
     return different
@@ -62,8 +62,8 @@ def check_genomes(args: Namespace) -> list[str]:
 def make_sets(args: Namespace) -> Iterator[str]:
     """Yield those that differ."""
     recorded = {row["set"]: row["checksum"] for row in read_tsv(args.sources / "sets.tsv")}
-    for name in harness.at_hand(args.shared, args.sets):
-        folder = harness.yardstick_set(args.shared, args.work, name)
+    for name in harness.at_hand(args.data, args.sets):
+        folder = harness.yardstick_set(args.data, args.work, name)
         if name not in recorded:
             print(f"{name}: made; no checksum is recorded", file=sys.stderr)
         elif checksums.of_set(folder) == recorded[name]:
@@ -84,7 +84,7 @@ def main() -> None:
     )
     parser.add_argument("--sources", type=Path, default=SOURCES, help="a changed copy of datasets/sources")
     args = parser.parse_args()
-    if args.shared == args.work:
+    if args.data == args.work:
         parser.error("DATA and --work must differ, since each gets a folder named genomes")
     require_copies(args)
     fill_data(args)

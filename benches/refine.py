@@ -97,7 +97,7 @@ def metabat_bins(folder: Path, args: Namespace) -> Path:
 
 def measure(name: str, scratch: Path, args: Namespace) -> Result:
     print(name, file=sys.stderr, flush=True)
-    folder, result = harness.yardstick_set(args.shared, args.work, name), Result()
+    folder, result = harness.yardstick_set(args.data, args.work, name), Result()
     tables: dict[str, Path] = {}
 
     def run(key: str, command: str, *options: object) -> None:
@@ -155,7 +155,7 @@ def main() -> None:
     parser = harness.arguments(__doc__)
     parser.add_argument("--sets", nargs="+", choices=SETS, default=SETS)
     args = parser.parse_args()
-    args.sets = harness.at_hand(args.shared, args.sets)
+    args.sets = harness.at_hand(args.data, args.sets)
     args.work.mkdir(parents=True, exist_ok=True)
     logging.disable(logging.WARNING)
     results = {}

@@ -95,7 +95,7 @@ def main() -> None:
         shot = f"--screenshot={harness.DOCS / 'report.png'}"
         browser.chromium(page.as_uri() + fragment, shot, size=(browser.WINDOW[0], height + 16))
         return
-    trio = harness.yardstick_set(args.shared, args.work, "trio")
+    trio = harness.yardstick_set(args.data, args.work, "trio")
     inputs, out = (trio / "contigs.fa", trio / "depth.tsv"), args.work / "report"
     whole = harness.measure([*harness.METABAT_RS, "bin", *inputs, "-o", out, "-t", args.threads], repeats=2)
     binning = metabat_rs.bin_contigs(*inputs, threads=args.threads)

@@ -81,7 +81,7 @@ def main() -> None:
     args = parser.parse_args()
     metabat_rs.show_progress(False)
     logging.disable(logging.WARNING)
-    genomes = list(related_genomes(args.shared, args.work).values())
+    genomes = list(related_genomes(args.data, args.work).values())
     folder = harness.cached(
         args.work / f"sample-choice-{args.samples}-{args.assemblies}",
         lambda out: make(genomes, args.samples, args.assemblies, out, args.threads),

@@ -37,8 +37,8 @@ def write_gzip(source, folder):
 
 def shapes(args):
     """Each shape's label, assembly and depth table, and whether metabat2 takes under a minute on it."""
-    trio = harness.yardstick_set(args.shared, args.work, "trio", SEED)
-    small = harness.yardstick_set(args.shared, args.work, "infant-gut")
+    trio = harness.yardstick_set(args.data, args.work, "trio", SEED)
+    small = harness.yardstick_set(args.data, args.work, "infant-gut")
     long = harness.cached(args.work / "long-contigs", lambda out: write_pieces(trio, out, 8, 10_000_000))
     dust = harness.cached(args.work / "short-contigs", lambda out: write_pieces(trio, out, 2_000_000, 400))
     packed = harness.cached(args.work / "gzip", lambda out: write_gzip(trio, out))
@@ -112,7 +112,7 @@ def scaling(args, scratch):
         return time.perf_counter() - started
 
     for name, seed, repeats in (("trio", SEED, 3), ("scale-100k", 1, 2)):
-        for label, call in stages(harness.yardstick_set(args.shared, args.work, name, seed), scratch):
+        for label, call in stages(harness.yardstick_set(args.data, args.work, name, seed), scratch):
             one, many = (min(seconds(call, threads) for _ in range(repeats)) for threads in (1, args.threads))
             serial = (args.threads * many / one - 1) / (args.threads - 1)
             times = {"1 thread, s": one, f"{args.threads} threads, s": many, "Speed-up": one / many}

@@ -22,7 +22,7 @@ def mix_up(truth: Path, bins: Path) -> int:
 
 def main() -> None:
     args = harness.arguments(__doc__).parse_args()
-    genomes = sorted(harness.genomes(args.shared, args.work).glob("*.fa"))
+    genomes = sorted(harness.genomes(args.data, args.work).glob("*.fa"))
     out = args.work / "simulated"
     simulate = [*harness.METABAT_RS, "simulate", "-o", out, "-t", args.threads]
 

@@ -37,7 +37,7 @@ def main():
     parser = harness.arguments(__doc__)
     parser.add_argument("--write", action="store_true", help="replace the docs' table")
     args = parser.parse_args()
-    species = tdp.species(args.shared, args.work)
+    species = tdp.species(args.data, args.work)
     table = harness.table(calibration(species, args.threads))
     print(f"{len(species)} species, {len({row['genus'] for row in species})} genera\n\n{table}")
     if args.write:

@@ -91,7 +91,7 @@ def main():
     parser.add_argument("--set", default="scale-100k", help="default: %(default)s")
     parser.add_argument("--write", action="store_true", help="put the table into docs/benchmarks.md")
     args = parser.parse_args()
-    folder = harness.yardstick_set(args.shared, args.work, args.set)
+    folder = harness.yardstick_set(args.data, args.work, args.set)
     with tempfile.TemporaryDirectory(dir=args.work) as scratch:
         command = ["bin", folder / "contigs.fa", folder / "depth.tsv", "-o", Path(scratch, "bins")]
         found = list(rows(command, args.threads, Path(scratch)))

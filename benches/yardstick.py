@@ -98,7 +98,7 @@ def results(name: str, args: Namespace, seed: int = 1, variant: str = VARIANTS[0
             if key.items() <= found[tool].items():
                 continue
             print(f"{name}, seed {seed}, {variant}: {tool}", file=sys.stderr, flush=True)
-            folder = harness.yardstick_set(args.shared, args.work, name, 1 if name in REAL else seed)
+            folder = harness.yardstick_set(args.data, args.work, name, 1 if name in REAL else seed)
             if variant != VARIANTS[0]:
                 if not any(Path(scratch).iterdir()):
                     write_variant(folder, variant, seed, Path(scratch))
@@ -117,7 +117,7 @@ def best_peers(data: Path) -> dict[str, dict[str, str]]:
 
 
 def headline(sets: dict[str, dict[str, Result]], args: Namespace) -> list[Row]:
-    peers, rows = best_peers(args.shared), []
+    peers, rows = best_peers(args.data), []
     for name, tools in sets.items():
         row = {"Set": name, "Genomes": next(iter(tools.values()))["genomes"]}
         row |= {tool: result["near_complete"] for tool, result in tools.items()}
@@ -207,7 +207,7 @@ def main() -> None:
     mode.add_argument("--seeds", type=int, default=1, metavar="N", help="show the spread over N seeds")
     mode.add_argument("--variants", action="store_true", help="reorder and reverse-complement the contigs")
     args = parser.parse_args()
-    args.sets = harness.at_hand(args.shared, every_set if "all" in args.sets else args.sets)
+    args.sets = harness.at_hand(args.data, every_set if "all" in args.sets else args.sets)
     args.work.mkdir(parents=True, exist_ok=True)
 
     report = steadiness if args.variants else spread if args.seeds > 1 else standing

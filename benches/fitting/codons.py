@@ -71,8 +71,8 @@ def main():
     parser.add_argument("--without", nargs="+", default=[], metavar="GENUS", help="genera to leave out")
     parser.add_argument("--out", type=Path, default=MODEL)
     args = parser.parse_args()
-    isolates = harness.isolates(args.shared)
+    isolates = harness.isolates(args.data)
     one_a_genus = {row["genus"]: row["id"] for row in isolates if row["genus"] not in args.without}
-    folder = harness.genomes(args.shared, args.work)
+    folder = harness.genomes(args.data, args.work)
     model = fit([folder / f"{genome}.fa" for genome in one_a_genus.values()])
     args.out.write_text("[\n" + "".join(f"    [{a:.3f}, {b:.3f}, {c:.3f}],\n" for a, b, c in model.T) + "]\n")

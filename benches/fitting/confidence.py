@@ -56,14 +56,14 @@ def main():
     args = parser.parse_args()
     left_out = (
         *args.without,
-        *(row["id"] for row in harness.isolates(args.shared) if row["genus"] in args.without),
+        *(row["id"] for row in harness.isolates(args.data) if row["genus"] in args.without),
     )
     sets = [
-        *itertools.product(harness.at_hand(args.shared, REAL), [1]),
+        *itertools.product(harness.at_hand(args.data, REAL), [1]),
         *itertools.product(SIMULATED, [2, 3]),
         *itertools.product(LARGE, [2]),
     ]
-    folders = ((name, harness.yardstick_set(args.shared, args.work, name, seed)) for name, seed in sets)
+    folders = ((name, harness.yardstick_set(args.data, args.work, name, seed)) for name, seed in sets)
     found = []
     for name, folder in folders:
         data = LabelledSet.read(folder, min_bin_size(name))

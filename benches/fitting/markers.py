@@ -280,13 +280,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("shared", metavar="DATA", type=Path, help="the folder that rebuild.py fills")
+    parser.add_argument("data", metavar="DATA", type=Path, help="the folder that rebuild.py fills")
     parser.add_argument("--work", type=Path, required=True, help="caches the labels")
     parser.add_argument("--without", nargs="+", default=[], metavar="GENUS", help="genera to leave out")
     parser.add_argument("-o", "--out", type=Path, help="default: the built-in model")
     args = parser.parse_args()
     if args.without and not args.out:
         parser.error("--without needs --out, since the built-in model is fitted on every genus")
-    if unknown := set(args.without) - {genome.genus for genome in prokaryotes(args.shared)}:
+    if unknown := set(args.without) - {genome.genus for genome in prokaryotes(args.data)}:
         parser.error(f"no genome is of the genus {min(unknown)}")
-    (args.out or BUILT_IN).write_bytes(fit(args.shared, args.work, set(args.without)))
+    (args.out or BUILT_IN).write_bytes(fit(args.data, args.work, set(args.without)))

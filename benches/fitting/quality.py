@@ -149,7 +149,7 @@ def main() -> None:
     parser = harness.arguments(__doc__)
     parser.add_argument("--without", nargs="+", default=[], metavar="GENUS", help="genera to leave out")
     args = parser.parse_args()
-    genomes = scan(args.shared, harness.genomes_and_drafts(args.shared, args.work))
+    genomes = scan(args.data, harness.genomes_and_drafts(args.data, args.work))
     BUILT_IN.write_text(
         fit([genome for genome in genomes if genome.listing.get("genus") not in args.without])
     )

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 from numpy.typing import ArrayLike
 
@@ -111,43 +111,37 @@ def bin_contigs(
     """
     _require_choice("method", method, presets.METHODS)
     _require_choice("preset", preset, presets.PRESETS)
-    min_contig = presets.MIN_CONTIG[method] if min_contig is None else min_contig
-    min_seed_contig = min_contig if min_seed_contig is None else min_seed_contig
-    if not all(0 <= bases <= _MAX_BASES for bases in (min_contig, min_seed_contig, min_bin_size)):
-        raise ParameterError("the minimum contig length and bin size cannot be negative, or over 10^15")
-    min_contig, min_seed_contig, min_bin_size = map(math.ceil, (min_contig, min_seed_contig, min_bin_size))
-    settings: dict[str, Any] = {
-        "preset": preset,
-        "min_seed_contig": min_seed_contig,
-        "min_bin_size": min_bin_size,
-    }
+    min_contig, min_seed_contig, min_bin_size = _minimums(method, min_contig, min_seed_contig, min_bin_size)
     if medoid_rules and method != "medoid":
         raise ParameterError(f"the medoid method's parameters do not apply to the {method} method")
     circles = {} if circular is None else read_circles(circular)
-    if any(circles.values()) and method != "pooled":
-        raise ParameterError(f"the {method} method makes no use of circular contigs")
     given_links = [links] if isinstance(links, Links) else None if links is None else list(links)
-    if (graph is not None or any(given_links or ())) and method != "pooled":
-        raise ParameterError(f"the {method} method makes no use of links or a graph")
-    if bins is not None and method != "pooled":
-        raise ParameterError(f"the {method} method cannot refine bins")
+    if not (is_pooled := method == "pooled"):
+        for is_given, cause in (
+            (any(circles.values()), "makes no use of circular contigs"),
+            (graph is not None or any(given_links or ()), "makes no use of links or a graph"),
+            (bins is not None, "cannot refine bins"),
+        ):
+            if is_given:
+                raise ParameterError(f"the {method} method {cause}")
     listings = [] if bins is None else read_listings(bins, threads)
-    medoid_rules = (medoid_rules or medoid.MedoidRules()).loaded() if method == "medoid" else None
+    medoid_rules = None if is_pooled else (medoid_rules or medoid.MedoidRules()).loaded()
 
-    features = {"tnf": method == "medoid", "codon_words": method == "pooled", "markers": True}
-    features["overlaps"] = method == "pooled" and links is None
+    finds_overlaps = is_pooled and given_links is None
+    features = {"tnf": not is_pooled, "codon_words": is_pooled, "markers": True, "overlaps": finds_overlaps}
     assembly = read_assembly(contigs, min_length=min_contig, threads=threads, **features)
     assembly = with_circles(assembly, circles)
     given = [binning for listing in listings for binning in binnings(listing, assembly, threads)]
     graph_links = None
-    if method == "pooled" and (gfa := assembly.graph if graph is None else Source.of(graph)):
+    if is_pooled and (gfa := assembly.graph if graph is None else Source.of(graph)):
         assembly, graph_links = read_graph(gfa, assembly, threads)
     depths = read_coverage(coverage, assembly, columns=columns, rules=rules, threads=threads)
-    if not (keep_variances or method == "medoid" or any(sample.computed for sample in depths.samples)):
+    if is_pooled and not (keep_variances or any(sample.computed for sample in depths.samples)):
         depths = replace(depths, known_variance=None)
+
     parts = [depths.links] if given_links is None else given_links
     links = Links.gathered([*parts, graph_links], assembly.names, threads)
-    if features["overlaps"]:
+    if finds_overlaps:
         overlaps = assembly.overlaps_near(min_contig, links, threads)
         links = Links.gathered([overlaps, links], assembly.names, threads)
     found = find_bins(
@@ -155,7 +149,7 @@ def bin_contigs(
         assembly,
         depths,
         method=method,
-        settings=settings,
+        settings={"preset": preset, "min_seed_contig": min_seed_contig, "min_bin_size": min_bin_size},
         medoid_rules=medoid_rules,
         links=links,
         given=given,
@@ -209,6 +203,15 @@ def load_results(
     Give `contigs` or `coverage` if they have moved, or were not files.
     """
     return Binning(**vars(read_results(Path(folder), contigs, coverage, threads)))
+
+
+def _minimums(method: str, contig: int | None, seed_contig: int | None, bin_size: int) -> list[int]:
+    """The same three lengths in whole bases, with the method's default in place of None."""
+    contig = presets.MIN_CONTIG[method] if contig is None else contig
+    minimums = contig, contig if seed_contig is None else seed_contig, bin_size
+    if not all(0 <= bases <= _MAX_BASES for bases in minimums):
+        raise ParameterError("the minimum contig length and bin size cannot be negative, or over 10^15")
+    return [math.ceil(bases) for bases in minimums]
 
 
 def _run_name(name: str | None, assembly: Assembly) -> str:

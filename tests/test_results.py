@@ -171,6 +171,11 @@ def test_the_options_for_fasta(tmp_path):
     assert not (tmp_path / "unbinned.fa").exists()
 
 
+def test_a_nul_in_a_given_name_breaks_no_row(tmp_path):
+    metabat_rs.take_bins({"a": "ACGTT", "b": "ACGG"}, bins={"a": "x\0y", "b": "z"}).write(tmp_path)
+    assert [row["origin"] for row in read_table(tmp_path / "bins.tsv")] == ["x y", "z"]
+
+
 def test_names_are_exact_for_tools_and_inert_for_spreadsheets(tmp_path):
     names = ["=1+1", "@x", "-2", '"q', "a,b|é"]
     samples = [Sample(name, "a") for name in ("=A1", "tab\there", "=A1")]

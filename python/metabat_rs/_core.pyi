@@ -165,7 +165,7 @@ def write_columns(
     job: Job,
     path: StrPath,
     head: str | list[str],
-    columns: Sequence[Counts | tuple[Doubles, int] | list[str]],
+    columns: Sequence[Counts | tuple[Doubles, int] | str],
 ) -> None: ...
 def depth_totals(
     job: Job, depths: Floats, lengths: Counts, labels: Labels, bins: int

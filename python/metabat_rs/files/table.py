@@ -83,10 +83,13 @@ def write_tsv(
         _core.write_columns(job, path, list(table) if preamble is None else preamble, columns)
 
 
-def _for_core(name: str, values: NDArray[Any]) -> Counts | tuple[Doubles, int] | list[str]:
+def _for_core(name: str, values: NDArray[Any]) -> Counts | tuple[Doubles, int] | str:
     if values.dtype.kind == "f":
         return np.ascontiguousarray(values, np.float64), 2 if name in _PER_CENT_COLUMNS else 4
     if values.dtype.kind in "iub":
         return np.ascontiguousarray(values, np.int64)
-    texts: list[str] = values.tolist()
-    return texts
+    # One string takes far less time and memory to hand over than one for each row.
+    cells = [*values.tolist(), ""]
+    if (text := "\0".join(cells)).count("\0") == len(values):
+        return text
+    return "\0".join(cell.replace("\0", " ") for cell in cells)

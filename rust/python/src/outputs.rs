@@ -16,7 +16,8 @@ use crate::job::Job;
 enum PyColumn<'py> {
     Whole(PyReadonlyArray1<'py, i64>),
     Real(PyReadonlyArray1<'py, f64>, u8),
-    Text(Vec<PyBackedStr>),
+    /// Each cell is followed by a NUL.
+    Text(PyBackedStr),
 }
 
 #[derive(FromPyObject)]
@@ -31,7 +32,7 @@ fn write_columns(py: Python, job: Job, path: PathBuf, head: Head, columns: Vec<P
         Ok(match column {
             PyColumn::Whole(values) => Column::Whole(values.as_slice()?),
             PyColumn::Real(values, decimals) => Column::Real(values.as_slice()?, *decimals),
-            PyColumn::Text(values) => Column::Text(borrow_names(values)),
+            PyColumn::Text(values) => Column::Text(values.split_terminator('\0').collect()),
         })
     });
     let columns = borrowed.collect::<PyResult<Vec<_>>>()?;

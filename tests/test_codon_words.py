@@ -9,7 +9,9 @@ CODONS = [b"GAA", b"GAT", b"AAA", b"CTG", b"GCT", b"GGT", b"ATT", b"GTT", b"ACC"
 
 
 def words(*sequences):
-    return metabat_rs.read_assembly(sequences, codon_words=True).codon_words / 2**18
+    """Each word's count per codon, from the root that is stored."""
+    roots = 32.0 * metabat_rs.read_assembly(sequences, codon_words=True).codon_words
+    return (roots**2 / (4 * 1280) - 256) / 2**18
 
 
 def gene(codons, seed):
@@ -40,9 +42,9 @@ def test_strand_case_and_gaps_change_nothing():
     variants = words(
         contig, contig.translate(COMPLEMENT)[::-1], contig.lower(), contig[:99] + b"NN" + contig[99:]
     )
-    assert variants[0].sum() == pytest.approx(2, abs=0.001)
+    assert variants[0].sum() == pytest.approx(2, abs=0.005)
     assert (variants == variants[0]).all()
 
 
 def test_a_contig_too_short_for_a_block_has_no_words():
-    assert not words(b"", b"ACGT" * 6, b"N" * 500).any()
+    assert words(b"", b"ACGT" * 6, b"N" * 500).max() < 2e-5

@@ -227,7 +227,7 @@ def test_a_phage_a_eukaryote_and_a_bacterium():
 
 
 @pytest.mark.parametrize("depth", [0, 0.1, 1e7])
-@pytest.mark.parametrize("contigs", [1, 2, 50])
+@pytest.mark.parametrize("contigs", [1, 5, 50])
 def test_odd_contigs_and_depths_leave_a_genome_whole(contigs, depth):
     own = cut(genome(1), 1, mean=12_000)[:contigs]
     sequences = [b"A" * 3000, b"ACGT" * 700, *own]

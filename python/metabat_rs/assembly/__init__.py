@@ -50,8 +50,8 @@ class Assembly:
     """Shorter contigs have no features."""
     tnf: Floats | None = None
     """One row of 136 for each contig in `rows`."""
-    codon_words: NDArray[np.uint16] | None = None
-    """For the same contigs, the frequencies of 512 tetramers that are counted in the reading frame."""
+    codon_words: Codes | None = None
+    """For the same contigs, scaled roots of the frequencies of 512 tetramers in the reading frame."""
     word_contrasts: NDArray[np.int16] | None = None
     """A sample of how `codon_words` differ between two pieces of one contig."""
     marker_hits: NDArray[Any] | None = None

@@ -130,7 +130,7 @@ def _misfit(pair: Doubles) -> float:
 
 
 def _terms(weights: Doubles) -> list[int]:
-    """Of weighted columns that add up to 0: one that balances several of equal weight, and then those."""
+    """The weighted columns add up to 0. Returns one that is a total of others, and then those others."""
     for total in int(weights.argmin()), int(weights.argmax()):
         shares = np.where(np.arange(len(weights)) == total, 0, -weights * np.sign(weights[total]))
         terms = np.flatnonzero(abs(shares) > 0.05 * abs(shares).max())

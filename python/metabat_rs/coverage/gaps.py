@@ -22,9 +22,9 @@ _ADDED_CONTIGS = 2
 """So many, such as a spike-in, may have been added to the FASTA after the table was made."""
 _SHORTEST_RUN = 30
 _CHANCE = 1e-4
-"""Of so long a run in one ranking, if the table was cut."""
+"""A run of listed contigs shows omitted zeros if a cut table would have it only this rarely."""
 _MOST_WITNESSES = 200
-"""So many other sources rank the contigs."""
+"""At most so many other sources rank the contigs by their depths."""
 
 _NAME_ORDERS: list[Callable[[str], Any]] = [
     str,

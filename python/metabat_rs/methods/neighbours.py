@@ -70,6 +70,9 @@ class Neighbours:
         words = self._assembly.tnf if self._assembly.codon_words is None else self._assembly.codon_words
         assert words is not None
         counts = words[np.searchsorted(self._feature_rows, contigs)].astype(np.float32)
+        if words is self._assembly.codon_words:
+            # These are roots of counts with a pseudocount, for which the rarest word stands in.
+            counts = np.square(counts) - np.square(counts.min(axis=1, keepdims=True))
         counts *= 1e6 / np.maximum(counts.sum(axis=1, keepdims=True), 1e-9)
         return np.rint(np.sqrt(counts, out=counts), out=counts)
 

@@ -182,7 +182,7 @@ impl Assembly {
         self.flipped.try_reserve(part.lengths.len())?;
         self.tips.try_reserve(part.tips.len())?;
         self.names.try_reserve(part.names.len())?;
-        self.codon_words.frequencies.try_reserve(part.codon_words.frequencies.len())?;
+        self.codon_words.roots.try_reserve(part.codon_words.roots.len())?;
         self.hits.try_reserve(part.hits.len())?;
         self.homology.seeds.try_reserve(part.homology.seeds.len())?;
         self.tnf.try_reserve(part.tnf.len())

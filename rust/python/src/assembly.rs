@@ -53,7 +53,7 @@ fn read_assembly(
     }
     if codon_words {
         fields.set_item("word_contrasts", matrix(py, found.codon_words.take_contrasts(), WORDS)?)?;
-        fields.set_item("codon_words", matrix(py, found.codon_words.frequencies, WORDS)?)?;
+        fields.set_item("codon_words", matrix(py, found.codon_words.roots, WORDS)?)?;
     }
     if markers {
         fields.set_item("marker_hits", hits_to_python(py, &found.hits)?)?;
@@ -89,7 +89,7 @@ fn split_fasta(
 
 #[derive(FromPyObject)]
 enum Composition<'py> {
-    CodonWords(PyReadonlyArray2<'py, u16>),
+    CodonWords(PyReadonlyArray2<'py, u8>),
     Tetramers(PyReadonlyArray2<'py, f32>),
 }
 

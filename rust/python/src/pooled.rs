@@ -18,7 +18,7 @@ use crate::markers::hits_from_python;
 struct Features<'py> {
     known_bases: PyReadonlyArray1<'py, i64>,
     rows: PyReadonlyArray1<'py, i64>,
-    codon_words: PyReadonlyArray2<'py, u16>,
+    codon_words: PyReadonlyArray2<'py, u8>,
     word_contrasts: PyReadonlyArray2<'py, i16>,
     marker_hits: Bound<'py, PyAny>,
     homology_seeds: PyReadonlyArray1<'py, u32>,
@@ -51,7 +51,7 @@ fn cluster_pooled<'py>(
     let input = Input {
         lengths: assembly.known_bases.as_slice()?,
         described: assembly.rows.as_slice()?,
-        frequencies: assembly.codon_words.as_slice()?,
+        word_roots: assembly.codon_words.as_slice()?,
         contrasts: assembly.word_contrasts.as_slice()?,
         hits: &hits_from_python(&assembly.marker_hits)?,
         seeds: &homology::by_contig(assembly.homology_seeds.as_slice()?, assembly.homology_ends.as_slice()?),

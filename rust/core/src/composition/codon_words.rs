@@ -7,7 +7,7 @@ use super::reading_frames::BLOCK_CODONS;
 use crate::random::scramble;
 
 pub const WORDS: usize = 512;
-/// A stored frequency is a word's count per codon times this.
+/// A frequency is a word's count per codon times this.
 pub const FREQUENCY_SCALE: f32 = (1 << 18) as f32;
 /// A contig is counted in pieces of at most this many blocks (12 kb).
 const PIECE_BLOCKS: usize = 512;
@@ -17,15 +17,35 @@ const MAX_CONTRASTS: usize = 6000;
 /// A stored contrast is a difference in [`stabilised`] count per codon, scaled as for a single codon, times this.
 pub const CONTRAST_SCALE: f32 = 4096.0;
 
-/// Stored frequencies: that of a word if all were as common, and what is added to steady the root of rare ones.
+/// Frequencies: that of a word if all were as common, and what is added to steady the root of rare ones.
 pub const MEAN_FREQUENCY: f32 = FREQUENCY_SCALE / 256.0;
 const PSEUDOCOUNT: f32 = MEAN_FREQUENCY / 4.0;
 
-/// The root of a stored frequency, which is about as noisy for rare words as for common ones, and so for
+/// The root of a frequency, which is about as noisy for rare words as for common ones, and so for
 /// genomes of any GC content. Its slope is 1 at the mean frequency.
 #[inline(always)]
 pub fn stabilised(frequency: f32) -> f32 {
     2.0 * ((frequency + PSEUDOCOUNT) * (MEAN_FREQUENCY + PSEUDOCOUNT)).sqrt()
+}
+
+/// A root is stored as a byte. Rounding to this step adds less noise than counting does on a contig of 3 Mb.
+const ROOT_STEP: f32 = 32.0;
+/// Only simple repeats pass this byte. Larger steps follow, so that they stay far from every genome.
+const LAST_FINE_ROOT: f32 = 230.0;
+const COARSE_STEPS: f32 = 14.0;
+
+#[inline(always)]
+pub fn stored_root(frequency: f32) -> u8 {
+    let steps = stabilised(frequency) / ROOT_STEP;
+    (steps.min(LAST_FINE_ROOT + (steps - LAST_FINE_ROOT).max(0.0) / COARSE_STEPS) + 0.5) as u8
+}
+
+/// The [`stabilised`] frequencies of a contig's stored roots.
+#[inline(always)]
+pub fn unpack(roots: &[u8], row: &mut [f32]) {
+    for (value, root) in row.iter_mut().zip(roots.iter().map(|&root| f32::from(root))) {
+        *value = ROOT_STEP * (root + (COARSE_STEPS - 1.0) * (root - LAST_FINE_ROOT).max(0.0));
+    }
 }
 
 type Counts = [u32; WORDS];
@@ -40,14 +60,14 @@ struct Contrast {
 
 #[derive(Debug, Default)]
 pub struct CodonWords {
-    /// [`WORDS`] for each contig.
-    pub frequencies: Vec<u16>,
+    /// For each contig, a [`stored_root`] of each of the [`WORDS`].
+    pub roots: Vec<u8>,
     contrasts: Vec<Contrast>,
 }
 
 impl CodonWords {
     pub fn append(&mut self, other: CodonWords) {
-        self.frequencies.extend(other.frequencies);
+        self.roots.extend(other.roots);
         self.contrasts.extend(other.contrasts);
         if self.contrasts.len() > 2 * MAX_CONTRASTS {
             self.thin_contrasts();
@@ -94,7 +114,7 @@ impl CodonWords {
             }
         }
         let scale = FREQUENCY_SCALE / codons(windows).max(1.0);
-        self.frequencies.extend(total.iter().map(|&count| (count as f32 * scale + 0.5) as u16));
+        self.roots.extend(total.iter().map(|&count| stored_root(count as f32 * scale)));
     }
 }
 

@@ -18,7 +18,7 @@ struct Record {
     name: Range<usize>,
     letters: Range<usize>,
     qualities: Range<usize>,
-    /// Only where the mates come apart.
+    /// Set only for reads from alignment files, whose mates come one by one.
     is_second_mate: bool,
 }
 

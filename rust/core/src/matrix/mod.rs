@@ -72,17 +72,22 @@ impl Matrix {
     /// The dot products of `count` vectors with the rows. `fill` makes each vector just before it
     /// is used, so they need never be held all at once.
     pub fn project(&self, count: usize, fill: impl Fn(usize, &mut [f32]) + Sync) -> Self {
+        let mut product = Self::zeros(count, self.rows());
+        self.project_over(&mut product, |index, _, vector| fill(index, vector));
+        product
+    }
+
+    /// Like [`Self::project`], but in place of the rows of `product`. `fill` also gets the row that is replaced.
+    pub fn project_over(&self, product: &mut Self, fill: impl Fn(usize, &[f32], &mut [f32]) + Sync) {
         let packed = Packed::new(self);
-        let mut product = Self::zeros(count, packed.count);
         let blocks = product.values.par_chunks_mut(BLOCK_ROWS * packed.count).enumerate();
         blocks.for_each_init(Vec::new, |vectors, (block, products)| {
             vectors.resize(products.len() / packed.count * self.columns, 0.0);
-            for (index, vector) in vectors.chunks_mut(self.columns).enumerate() {
-                fill(block * BLOCK_ROWS + index, vector);
-            }
+            let rows = products.chunks(packed.count).zip(vectors.chunks_mut(self.columns));
+            rows.enumerate().for_each(|(index, (old, vector))| fill(block * BLOCK_ROWS + index, old, vector));
+            products.fill(0.0);
             packed.accumulate(vectors, products, packed.count);
         });
-        product
     }
 
     /// The dot product of each row with each row of `other`.

@@ -87,12 +87,22 @@ pub fn labels(clusters: &[Cluster], contigs: usize) -> Vec<u32> {
 
 /// For each cluster, the others that it is in contact with.
 pub fn contacts(evidence: &Evidence, clusters: &[Cluster]) -> Vec<BTreeMap<u32, Contact>> {
-    let labels = labels(clusters, evidence.count());
+    contacts_among(evidence, clusters, &labels(clusters, evidence.count()), 0)
+}
+
+/// The same within a slice of all the clusters. `labels` number them all, and the slice starts at `first`.
+pub fn contacts_among(
+    evidence: &Evidence,
+    clusters: &[Cluster],
+    labels: &[u32],
+    first: u32,
+) -> Vec<BTreeMap<u32, Contact>> {
     let contacts_of = |(own, cluster): (usize, &Cluster)| {
         let mut sums = BTreeMap::new();
         for &(partner, contact) in cluster.contigs().flat_map(|contig| evidence.contacts.of(contig)) {
-            if ![own as u32, NONE].contains(&labels[partner as usize]) {
-                *sums.entry(labels[partner as usize]).or_default() += contact;
+            let other = labels[partner as usize].wrapping_sub(first);
+            if other as usize != own && (other as usize) < clusters.len() {
+                *sums.entry(other).or_default() += contact;
             }
         }
         sums

@@ -1,6 +1,7 @@
 //! What the method is given, and the order in which it takes the contigs.
 
 use rayon::prelude::*;
+use twox_hash::XxHash3_64;
 
 use super::Params;
 use super::evidence::{Composition, Contacts, Depth, Evidence, Families, Homology, Links, Markers};
@@ -9,21 +10,17 @@ use crate::composition::codon_words::WORDS;
 use crate::homology::Seed;
 use crate::links::{Link, contig_of};
 use crate::markers::Hit;
-use crate::random::scramble;
-
-/// Enough words to tell two contigs of one length apart.
-const DIGEST_WORDS: usize = 32;
 
 /// An assembly's features. Contigs are numbered by their row in `lengths` and `depths`.
 pub struct Input<'a> {
     /// Counting only A, C, G and T.
     pub lengths: &'a [i64],
-    /// The contigs that have a row in `frequencies`, in order.
+    /// The contigs that have a row in `word_roots`, in order.
     pub described: &'a [i64],
-    pub frequencies: &'a [u16],
+    pub word_roots: &'a [u8],
     pub contrasts: &'a [i16],
     pub hits: &'a [(u32, Hit)],
-    /// For the same contigs as `frequencies`.
+    /// For the same contigs as `word_roots`.
     pub seeds: &'a [&'a [Seed]],
     pub samples: usize,
     pub depths: &'a [f32],
@@ -49,7 +46,7 @@ impl Input<'_> {
     /// The evidence on the contigs of `order`, which are numbered by their place in it from here on.
     pub(super) fn evidence<'p>(&'p self, order: &[Entry], params: &'p Params) -> Evidence<'p> {
         let lengths: Vec<f32> = order.iter().map(|&entry| self.length(entry) as f32).collect();
-        let words: Vec<&[u16]> = order.iter().map(|&entry| self.words(entry)).collect();
+        let words: Vec<&[u8]> = order.iter().map(|&entry| self.words(entry)).collect();
         let positions = metric::positions(&lengths, &words, self.contrasts, params);
         let depths = |contig: usize| self.depth(order[contig]);
         let mut numbers = vec![0; self.lengths.len()];
@@ -87,8 +84,8 @@ impl Input<'_> {
         self.lengths[entry.contig as usize]
     }
 
-    fn words(&self, entry: Entry) -> &[u16] {
-        &self.frequencies[entry.word_row as usize * WORDS..][..WORDS]
+    fn words(&self, entry: Entry) -> &[u8] {
+        &self.word_roots[entry.word_row as usize * WORDS..][..WORDS]
     }
 
     fn depth(&self, entry: Entry) -> &[f32] {
@@ -111,10 +108,7 @@ impl Input<'_> {
         };
         let mut entries: Vec<Entry> = chosen.par_iter().enumerate().map(entry).collect();
         entries.par_sort_by_cached_key(|&entry| {
-            let digest = self.words(entry)[..DIGEST_WORDS]
-                .iter()
-                .fold(0, |sum, &word| scramble(sum) ^ u64::from(word));
-            (std::cmp::Reverse(self.length(entry)), digest)
+            (std::cmp::Reverse(self.length(entry)), XxHash3_64::oneshot(self.words(entry)))
         });
         entries
     }

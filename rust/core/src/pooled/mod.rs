@@ -2,7 +2,7 @@
 //!
 //! `evidence` turns each kind of feature into odds and adds them up, `learn` fits their noise to the
 //! assembly at hand, `search` moves contigs and clusters by those odds, and `verdict` says how far the
-//! result can be trusted. `params` has the numbers.
+//! result can be trusted. `refine` weighs given bins against that result. `params` has the numbers.
 
 mod cluster;
 mod evidence;

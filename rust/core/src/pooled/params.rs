@@ -80,7 +80,7 @@ params! {
     accessory_dropout_rate: f32 = 0.6,
     /// Variance of log depth that is added for an accessory contig, of which a part may be missing.
     accessory_variance: f32 = 0.06,
-    /// Share of two profiles' depth that must lie in samples where they match, or the odds fall with it.
+    /// Share of a profile's depth that must lie in samples where the other matches it, or the odds fall.
     min_matching_depth: f32 = 0.1,
     /// Odds for each unit by which the logarithm of that share falls short.
     disjoint_weight: f32 = 3.0,
@@ -242,11 +242,13 @@ params! {
     min_cluster_bases: f32 = 20_000.0,
     /// Factor by which a merging cluster must grow before its old partners are weighed again. Saves time.
     growth_before_review: f32 = 1.3,
+    /// Clusters in a neighbourhood at most. Over twice as many are first merged within these. Saves time.
+    neighbourhood_clusters: usize = 512,
     /// Odds by which a cluster may explain a contig worse than none does, and still get it. A genome's
     /// islands look like nothing else in it.
     island_allowance: f32 = 14.0,
     /// Odds that a contig is of a genome that has no cluster, with the composition of its best cluster but
-    /// any depth. It keeps clusters from taking contigs whose depths are plainly different.
+    /// any depth. It keeps clusters with few markers from taking contigs of plainly different depths.
     unseen_relative_odds: f32 = -13.0,
     /// Odds above those of no cluster that keep a contig in a cluster of its own.
     singleton_odds: f32 = 4.0,
@@ -280,6 +282,8 @@ params! {
 
     /// Share of the smaller one's bases that two clusters must contest to be searched together.
     close_doubt: f32 = 0.01,
+    /// Share of the smaller one's bases that the other must duplicate as well, or they are no relatives.
+    close_duplication: f32 = 0.01,
     /// Clusters that are searched together at most; 0 leaves this search out.
     max_close_clusters: usize = 8,
     /// Prior odds there of belonging to none of them. The whole search has settled that already.

@@ -6,7 +6,7 @@ use super::evidence::{Contact, Evidence, Families, Part};
 use super::learn::{noise, training_members};
 use super::{Input, Output, Params, cluster};
 use crate::Control;
-use crate::composition::codon_words::{FREQUENCY_SCALE, MEAN_FREQUENCY, WORDS};
+use crate::composition::codon_words::{FREQUENCY_SCALE, MEAN_FREQUENCY, WORDS, stored_root};
 use crate::random::Random;
 use crate::simulate::draws::{bell, exponential, factor, poisson};
 
@@ -16,7 +16,7 @@ const CONTIGS: usize = 150;
 /// Contig `i` is of genome `i / CONTIGS`.
 struct Community {
     lengths: Vec<i64>,
-    words: Vec<u16>,
+    words: Vec<u8>,
     depths: Vec<Vec<f32>>,
 }
 
@@ -33,9 +33,11 @@ impl Community {
                 let length = 1000.0 + exponential(random, 4000.0);
                 let (codons, reads) = (length / 3.0 / f64::from(FREQUENCY_SCALE), (length + read) / read);
                 community.lengths.push(length as i64);
-                community
-                    .words
-                    .extend(usage.iter().map(|word| (poisson(random, word * codons) as f64 / codons) as u16));
+                community.words.extend(
+                    usage
+                        .iter()
+                        .map(|word| stored_root((poisson(random, word * codons) as f64 / codons) as f32)),
+                );
                 community.depths.push(
                     levels
                         .iter()
@@ -52,7 +54,7 @@ impl Community {
         let input = Input {
             lengths: &self.lengths,
             described: &rows,
-            frequencies: &self.words,
+            word_roots: &self.words,
             contrasts: &[],
             hits: &[],
             seeds: &vec![&[][..]; rows.len()],

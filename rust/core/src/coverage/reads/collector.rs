@@ -31,7 +31,7 @@ pub struct Sums {
 }
 
 impl Sums {
-    /// With the share `returned` of the lost reads, and nothing yet on its length or on its own close reads.
+    /// Gives back the share `returned` of the lost reads. The caller adds the length and the other close reads.
     pub fn block(&self, returned: f64) -> Block {
         let [placed, short, differing, lost] =
             [&self.placed, &self.short, &self.differing, &self.lost].map(|sum| f64::from(sum.load(Relaxed)));

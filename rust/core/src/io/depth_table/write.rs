@@ -68,7 +68,7 @@ impl Columns<'_> {
 }
 
 /// Appends a finite value that is not negative as C's `%g` does: six significant digits.
-pub fn format_general(value: f32, text: &mut Vec<u8>) {
+fn format_general(value: f32, text: &mut Vec<u8>) {
     const TENS: [f64; 10] = [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9];
     if value == 0.0 {
         return text.push(b'0');

@@ -23,8 +23,8 @@ impl CompositionNoise {
 }
 
 pub struct Composition<'p> {
-    /// The frequencies of each contig's codon words.
-    pub words: Vec<&'p [u16]>,
+    /// Each contig's codon words, as [stored roots](crate::composition::codon_words::stored_root).
+    pub words: Vec<&'p [u8]>,
     pub positions: Matrix,
     pub noise: CompositionNoise,
     /// The variance along each axis that is due to genomes differing, and not to noise.
@@ -48,7 +48,7 @@ pub fn misfit(a: &[f32], b: &[f32], variance: f32) -> f32 {
 }
 
 impl<'p> Composition<'p> {
-    pub fn new(words: Vec<&'p [u16]>, positions: Matrix, params: &'p Params) -> Self {
+    pub fn new(words: Vec<&'p [u8]>, positions: Matrix, params: &'p Params) -> Self {
         Self { words, positions, noise: CompositionNoise::START, diversity: Vec::new(), params }
     }
 

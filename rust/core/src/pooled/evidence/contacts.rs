@@ -1,5 +1,7 @@
 //! Evidence on pairs of contigs, which homology and links both give.
 
+use rayon::prelude::*;
+
 /// What two contigs, or two clusters, say of each other directly.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Contact {
@@ -39,7 +41,7 @@ pub struct Contacts {
 impl Contacts {
     /// Each pair has the lesser contig first.
     pub fn new(contigs: usize, mut pairs: Vec<([u32; 2], Contact)>) -> Self {
-        pairs.sort_by_key(|(pair, _)| *pair);
+        pairs.par_sort_by_key(|(pair, _)| *pair);
         pairs.dedup_by(|other, kept| (kept.0 == other.0).then(|| kept.1 += other.1).is_some());
         let mut starts = vec![0; contigs + 2];
         pairs.iter().flat_map(|(pair, _)| pair).for_each(|&contig| starts[contig as usize + 2] += 1);

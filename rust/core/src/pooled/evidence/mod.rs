@@ -155,6 +155,12 @@ impl Evidence<'_> {
         self.contacts.between(&cluster.members, &cluster.members).duplicated / cluster.bases
     }
 
+    /// The pair odds of two sorted clusters, less those that a merge must reach.
+    pub fn union_odds(&self, a: &Cluster, b: &Cluster) -> f32 {
+        self.pair_odds(a, b, &self.contacts.between(&a.members, &b.members))
+            - self.merge_threshold(self.genomes)
+    }
+
     /// Whether so much of a large cluster is there twice that it must be several genomes.
     pub fn is_mixture(&self, cluster: &Cluster) -> bool {
         cluster.bases > self.params.established_bases
@@ -266,7 +272,8 @@ impl Evidence<'_> {
         self.unclustered - self.params.island_allowance
     }
 
-    /// The odds that a contig which has these `odds` for a cluster, without depth, is of a relative that has none.
+    /// The odds that a contig is of a relative of the cluster, for which there is no cluster yet.
+    /// `odds` are the contig's for the cluster, without depth.
     /// The more genomes there are, the more have a like composition.
     pub fn unseen_relative_odds(&self, cluster: &Cluster, odds: f32) -> f32 {
         // Markers and homology keep relatives out of a genome, and strains bend the depths of its own contigs.

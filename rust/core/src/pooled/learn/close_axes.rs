@@ -6,8 +6,8 @@
 use rayon::prelude::*;
 
 use super::Member;
-use super::metric::{covariance, examples, stabilise};
-use crate::composition::codon_words::{FREQUENCY_SCALE, MEAN_FREQUENCY, WORDS};
+use super::metric::{covariance, examples};
+use crate::composition::codon_words::{FREQUENCY_SCALE, MEAN_FREQUENCY, WORDS, unpack};
 use crate::matrix::Matrix;
 use crate::pooled::cluster::{Cluster, NONE};
 use crate::pooled::evidence::Evidence;
@@ -20,15 +20,15 @@ use crate::{Control, Result};
 /// A cluster and its three nearest.
 const NEIGHBOURHOOD: usize = 4;
 
-/// Each contig's new place. `weights` are those that `clusters` were gathered with.
-pub fn positions(
+/// The new axes, and the words' centre. `weights` are those that `clusters` were gathered with.
+pub fn axes(
     evidence: &Evidence,
     (clusters, weights): (&[Cluster], &[f32]),
     members: &[Member],
     control: &Control,
-) -> Result<Matrix> {
+) -> Result<(Matrix, Vec<f32>)> {
     let params = evidence.params;
-    let words = |contig: usize, row: &mut [f32]| stabilise(evidence.composition.words[contig], row);
+    let words = |contig: usize, row: &mut [f32]| unpack(evidence.composition.words[contig], row);
     let means = word_means(evidence, clusters, weights);
     let whitener = word_noise(evidence, &means, members).whitener();
     let large: Vec<usize> =
@@ -42,11 +42,7 @@ pub fn positions(
     let overall = whitener.dot_rows(&whitener.dot_rows(&examples.scatter()));
     lanes::add_scaled(&mut spread.values, &overall.values, 1.0 / examples.rows() as f32);
     control.check()?;
-    let axes = spread.leading_axes(AXES, 0.0).dot_rows(&whitener.transposed());
-    Ok(axes.project(evidence.count(), |contig, row| {
-        words(contig, row);
-        lanes::add_scaled(row, &centre, -1.0);
-    }))
+    Ok((spread.leading_axes(AXES, 0.0).dot_rows(&whitener.transposed()), centre))
 }
 
 fn word_means(evidence: &Evidence, clusters: &[Cluster], weights: &[f32]) -> Matrix {
@@ -57,7 +53,7 @@ fn word_means(evidence: &Evidence, clusters: &[Cluster], weights: &[f32]) -> Mat
             || {
                 let mut row = [0.0; WORDS];
                 for contig in cluster.contigs() {
-                    stabilise(evidence.composition.words[contig], &mut row);
+                    unpack(evidence.composition.words[contig], &mut row);
                     lanes::add_scaled(mean, &row, weights[contig] / cluster.weight);
                 }
             },
@@ -73,7 +69,7 @@ fn word_noise(evidence: &Evidence, means: &Matrix, members: &[Member]) -> Matrix
         let Member { contig, label, cluster, share } = members[index];
         let expected = composition.noise.at(evidence.lengths[contig]) * (1.0 - share);
         let seen = misfit(composition.positions.row(contig), &cluster.summary.composition, 1.0);
-        stabilise(composition.words[contig], row);
+        unpack(composition.words[contig], row);
         lanes::add_scaled(row, means.row(label), -1.0);
         lanes::scale(row, 1.0 / (0.5 * (expected + seen)).sqrt());
     });

@@ -1,7 +1,7 @@
 //! Learns from the assembly itself which mixtures of codon words tell its genomes apart.
 
 use super::Member;
-use crate::composition::codon_words::{CONTRAST_SCALE, FREQUENCY_SCALE, MEAN_FREQUENCY, WORDS, stabilised};
+use crate::composition::codon_words::{CONTRAST_SCALE, FREQUENCY_SCALE, MEAN_FREQUENCY, WORDS, unpack};
 use crate::matrix::Matrix;
 use crate::pooled::Params;
 use crate::pooled::evidence::Evidence;
@@ -10,8 +10,8 @@ use crate::pooled::evidence::length::UNIT_LENGTH;
 use crate::simd::lanes;
 
 /// Each contig's place on the axes along which genomes differ most, for their noise.
-pub fn positions(lengths: &[f32], words: &[&[u16]], contrasts: &[i16], params: &Params) -> Matrix {
-    let words = |contig: usize, row: &mut [f32]| stabilise(words[contig], row);
+pub fn positions(lengths: &[f32], words: &[&[u8]], contrasts: &[i16], params: &Params) -> Matrix {
+    let words = |contig: usize, row: &mut [f32]| unpack(words[contig], row);
     let (examples, centre) = examples(lengths, WORDS, words, params);
     let contrasts =
         Matrix { columns: WORDS, values: contrasts.iter().map(|&value| f32::from(value)).collect() };
@@ -24,11 +24,6 @@ pub fn positions(lengths: &[f32], words: &[&[u16]], contrasts: &[i16], params: &
         words(contig, row);
         lanes::add_scaled(row, &centre, -1.0);
     })
-}
-
-#[inline(always)]
-pub fn stabilise(words: &[u16], row: &mut [f32]) {
-    row.iter_mut().zip(words).for_each(|(value, &word)| *value = stabilised(f32::from(word)));
 }
 
 /// The spread that noise alone could give an axis. With few examples, axes that were chosen by such
@@ -48,7 +43,7 @@ fn example_weight(length: f32, params: &Params) -> f32 {
     (length / params.full_example_length).min(1.0)
 }
 
-/// The same space, with the noise now measured around the clusters' means, across contigs.
+/// The axes of the same space, with the noise now measured around the clusters' means, across contigs.
 pub fn refitted(evidence: &Evidence, members: &[Member]) -> Matrix {
     let (composition, params) = (&evidence.composition, evidence.params);
     let residuals = Matrix::from_rows(members.len(), AXES, |index, row| {
@@ -59,7 +54,7 @@ pub fn refitted(evidence: &Evidence, members: &[Member]) -> Matrix {
     let position = |contig: usize, row: &mut [f32]| row.copy_from_slice(composition.positions.row(contig));
     let (examples, _) = examples(&evidence.lengths, AXES, position, params);
     let noise = covariance(&residuals, 0.0, params.covariance_prior, |_| 1.0);
-    discriminants(&noise, &examples, 0.0).project(evidence.count(), position)
+    discriminants(&noise, &examples, 0.0)
 }
 
 /// The variance along each axis that is due to genomes differing, and not to noise.

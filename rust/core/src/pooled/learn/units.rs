@@ -11,7 +11,7 @@ use crate::random::scramble;
 /// Contigs that a sample's level is measured on.
 const EXAMPLES: usize = 4000;
 
-/// The columns that say something, each with the factor that brings it to coverage. Those of zeros
+/// The columns that say something, each with the factor that scales its depths. Those of zeros
 /// say nothing, nor does one that repeats an earlier one.
 pub fn samples<'a>(
     lengths: &[f32],
@@ -56,6 +56,7 @@ fn scale(contigs: impl Iterator<Item = (f32, f32)>, params: &Params) -> f32 {
     (if is_faint { typical.min(faint) } else { typical }).min(f32::MAX)
 }
 
+/// Reorders `values`. `share` is under 1.
 pub fn quantile(values: &mut [f32], share: f32) -> f32 {
     *values.select_nth_unstable_by((values.len() as f32 * share) as usize, f32::total_cmp).1
 }

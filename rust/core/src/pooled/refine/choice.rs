@@ -69,9 +69,7 @@ impl Choice<'_> {
             let shares = [a, b].map(|cluster| witness.binning.shares(evidence, &cluster.members));
             witness.pair_odds(&shares, refuted, evidence.params)
         };
-        evidence.pair_odds(a, b, &evidence.contacts.between(&a.members, &b.members))
-            - evidence.merge_threshold(evidence.genomes)
-            + self.witnesses.iter().map(vote).sum::<f32>()
+        evidence.union_odds(a, b) + self.witnesses.iter().map(vote).sum::<f32>()
     }
 
     /// Cuts the cluster into its intersection with a bin and the difference, while those are two genomes.

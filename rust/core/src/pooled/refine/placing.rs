@@ -219,7 +219,8 @@ impl Placing<'_> {
 /// the odds alone decide. Then come the votes.
 fn chances(choices: &[Choice], confidence: Option<f32>, odds: impl Fn(&Choice) -> f32) -> Vec<f32> {
     let best = choices.iter().map(&odds).fold(f32::MIN, f32::max);
-    let likelihood = |choice: &Choice| libm::exp(f64::from(odds(choice) - best));
+    // The floor keeps a side that is far behind from adding up to zero.
+    let likelihood = |choice: &Choice| libm::exp(f64::from((odds(choice) - best).max(-300.0)));
     let sums = [false, true]
         .map(|side| choices.iter().filter(|choice| choice.is_heir == side).map(likelihood).sum::<f64>());
     let shares =

@@ -63,6 +63,17 @@ struct Choices {
     unclustered: f32,
 }
 
+impl Choices {
+    fn none(&self) -> Choice {
+        Choice { cluster: NONE, odds: self.unclustered, outlier: 0.0 }
+    }
+
+    fn best(&self) -> Choice {
+        let better = |best: Choice, &choice: &Choice| if choice.odds > best.odds { choice } else { best };
+        self.clusters.iter().fold(self.none(), better)
+    }
+}
+
 /// The contig that is being weighed.
 struct Weighed<'a> {
     number: usize,
@@ -139,12 +150,10 @@ pub fn assign(
     };
     let waiting: Vec<_> =
         memberships.par_chunks_mut(BATCH).enumerate().map(assign_batch).collect::<Result<_>>()?;
-    let mut waiting = waiting.concat();
+    let mut waiting: Vec<_> = waiting.into_iter().flatten().collect();
     pass.choose_together(&mut waiting, memberships);
-    pass.choose_in_turn(
-        waiting.into_iter().filter(|(contig, _)| evidence.markers.has_any(*contig)),
-        memberships,
-    );
+    waiting.retain(|(contig, _)| evidence.markers.has_any(*contig));
+    pass.choose_in_turn(&mut waiting, memberships);
     Ok(())
 }
 
@@ -289,7 +298,7 @@ impl Pass<'_> {
         let nodes: Vec<_> = waiting.par_iter_mut().map(node).collect();
         let added =
             beliefs::partner_odds(self.evidence, &nodes, |contig| memberships[contig as usize].cluster);
-        for ((contig, choices), added) in waiting.iter_mut().zip(added) {
+        let choose = |((contig, choices), added): (&mut (usize, Choices), [f32; JOINT_CHOICES + 1])| {
             // A conflict may move a contig but not drop it, which would hide a mixed cluster.
             let (best, joint) = (choices.clusters[0].odds, &mut choices.clusters);
             joint.iter_mut().zip(&added[..JOINT_CHOICES]).for_each(|(choice, added)| choice.odds += added);
@@ -297,20 +306,19 @@ impl Pass<'_> {
                 - joint[..JOINT_CHOICES].iter().map(|choice| choice.odds).fold(f32::MIN, f32::max))
             .max(0.0);
             joint[..JOINT_CHOICES].iter_mut().for_each(|choice| choice.odds += loss);
-            memberships[*contig] = self.choose(choices);
-        }
+            (*contig, self.choose(choices))
+        };
+        let chosen: Vec<_> = waiting.par_iter_mut().zip(added).map(choose).collect();
+        chosen.into_iter().for_each(|(contig, membership)| memberships[contig] = membership);
     }
 
-    /// Contigs with markers choose one by one, longest first, or two copies of a gene would both give way.
-    fn choose_in_turn(
-        &self,
-        waiting: impl Iterator<Item = (usize, Choices)>,
-        memberships: &mut [Membership],
-    ) {
+    /// Contigs with markers take their clusters one by one, longest first, or two copies of a gene would
+    /// both give way. All else that follows from their choices is worked out on all threads.
+    fn choose_in_turn(&self, waiting: &mut [(usize, Choices)], memberships: &mut [Membership]) {
         let families = &self.evidence.markers.families;
         let count = |cluster: &Cluster| cluster.contigs().map(|contig| families[contig]).collect();
         let mut copies: Vec<Copies> = self.clusters.par_iter().map(count).collect();
-        for (contig, mut choices) in waiting {
+        for &mut (contig, ref mut choices) in &mut *waiting {
             if let Some(copies) = copies.get_mut(self.labels[contig] as usize) {
                 copies.change(families[contig], -1);
             }
@@ -323,19 +331,21 @@ impl Pass<'_> {
                     choices.unclustered += odds.min(0.0);
                 }
             }
-            let (before, after) = (memberships[contig], self.choose(&choices));
-            let doubt = if after.cluster == before.cluster { before.doubt } else { before.doubt.max(0.5) };
-            memberships[contig] = Membership { doubt, ..after };
-            if let Some(copies) = copies.get_mut(memberships[contig].cluster as usize) {
+            if let Some(copies) = copies.get_mut(choices.best().cluster as usize) {
                 copies.change(families[contig], 1);
             }
         }
+        let choose = |(contig, choices): &(usize, Choices)| {
+            let (before, after) = (memberships[*contig], self.choose(choices));
+            let doubt = if after.cluster == before.cluster { before.doubt } else { before.doubt.max(0.5) };
+            (*contig, Membership { doubt, ..after })
+        };
+        let chosen: Vec<_> = waiting.par_iter().map(choose).collect();
+        chosen.into_iter().for_each(|(contig, membership)| memberships[contig] = membership);
     }
 
-    fn choose(&self, Choices { clusters: choices, unclustered }: &Choices) -> Membership {
-        let none = Choice { cluster: NONE, odds: *unclustered, outlier: 0.0 };
-        let best =
-            choices.iter().fold(none, |best, &choice| if choice.odds > best.odds { choice } else { best });
+    fn choose(&self, choices: &Choices) -> Membership {
+        let (none, best, choices) = (choices.none(), choices.best(), &choices.clusters);
         let close = choices.iter().filter(|choice| {
             choice.cluster != best.cluster && choice.odds > best.odds - self.evidence.params.negligible_odds
         });

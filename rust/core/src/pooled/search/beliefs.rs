@@ -21,8 +21,7 @@ pub struct Node<const K: usize> {
 
 struct Edge<const K: usize> {
     from: u32,
-    /// The edge that runs the other way.
-    back: u32,
+    to: u32,
     /// By how much the chance grows if both contigs are in one cluster.
     gain: f32,
     /// For each choice of the receiver, the same choice of the sender, or `K`.
@@ -37,7 +36,7 @@ pub fn partner_odds<const K: usize>(
     fixed: impl Fn(u32) -> u32 + Sync,
 ) -> Vec<[f32; K]> {
     let (params, contigs) = (evidence.params, nodes.iter().map(|node| node.contig).collect::<Vec<_>>());
-    let connect = |node: &Node<K>| {
+    let connect = |(to, node): (usize, &Node<K>)| {
         let (mut added, mut edges) = ([0.0; K], Vec::new());
         for (partner, contact) in evidence.contacts.of(node.contig as usize) {
             if let Ok(from) = contigs.binary_search(partner) {
@@ -49,7 +48,7 @@ pub fn partner_odds<const K: usize>(
                 if same.iter().any(|&place| usize::from(place) < K) {
                     let gain =
                         libm::expf(contact.contig_odds(node.relatedness.max(sender.relatedness))) - 1.0;
-                    edges.push(Edge { from: from as u32, back: 0, gain, same });
+                    edges.push(Edge { from: from as u32, to: to as u32, gain, same });
                 }
             } else if let Some(place) =
                 node.clusters.iter().position(|&cluster| cluster != NONE && cluster == fixed(*partner))
@@ -60,21 +59,20 @@ pub fn partner_odds<const K: usize>(
         (added, edges)
     };
     let (mut added, edges): (Vec<[f32; K]>, Vec<Vec<Edge<K>>>) =
-        nodes.par_iter().with_min_len(256).map(connect).unzip();
+        nodes.par_iter().with_min_len(256).enumerate().map(connect).unzip();
     if edges.iter().all(Vec::is_empty) {
         return added;
     }
     let mut starts = vec![0];
     edges.iter().for_each(|edges| starts.push(starts[starts.len() - 1] + edges.len()));
-    let mut edges: Vec<Edge<K>> = edges.into_iter().flatten().collect();
+    let edges: Vec<Edge<K>> = edges.into_iter().flatten().collect();
     let inbox = |node: usize| starts[node]..starts[node + 1];
-    for node in 0..nodes.len() {
-        for edge in inbox(node) {
-            let theirs = inbox(edges[edge].from as usize);
-            edges[edge].back =
-                (theirs.start + edges[theirs].partition_point(|edge| (edge.from as usize) < node)) as u32;
-        }
-    }
+    // For each edge, the one that runs the other way.
+    let back = |edge: &Edge<K>| {
+        let theirs = inbox(edge.from as usize);
+        (theirs.start + edges[theirs].partition_point(|other| other.from < edge.to)) as u32
+    };
+    let backs: Vec<u32> = edges.par_iter().with_min_len(4096).map(back).collect();
     let prior = |(node, added): (&Node<K>, &[f32; K])| {
         let odds: [f32; K] = std::array::from_fn(|place| node.odds[place] + added[place]);
         let best = odds.into_iter().fold(f32::MIN, f32::max);
@@ -89,21 +87,21 @@ pub fn partner_odds<const K: usize>(
             })
         };
         let beliefs: Vec<[f32; K]> = priors.par_iter().with_min_len(1024).enumerate().map(belief).collect();
-        let message = |edge: &Edge<K>| {
-            let (belief, echo) = (&beliefs[edge.from as usize], &messages[edge.back as usize]);
+        let message = |(edge, &back): (&Edge<K>, &u32)| {
+            let (belief, echo) = (&beliefs[edge.from as usize], &messages[back as usize]);
             let chances: [f32; K] = normalised(std::array::from_fn(|place| belief[place] / echo[place]));
             edge.same.map(|place| {
                 chances.get(usize::from(place)).map_or(1.0, |chance| (1.0 + edge.gain * chance).max(1e-6))
             })
         };
-        edges.par_iter().with_min_len(4096).map(message).collect_into_vec(&mut next);
+        edges.par_iter().with_min_len(4096).zip(&backs).map(message).collect_into_vec(&mut next);
         std::mem::swap(&mut messages, &mut next);
     }
-    for (node, added) in added.iter_mut().enumerate() {
+    added.par_iter_mut().with_min_len(1024).enumerate().for_each(|(node, added)| {
         for message in &messages[inbox(node)] {
             added.iter_mut().zip(message).for_each(|(odds, &factor)| *odds += crate::simd::lanes::ln(factor));
         }
-    }
+    });
     added
 }
 

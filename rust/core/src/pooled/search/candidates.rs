@@ -42,7 +42,13 @@ impl Embedding {
     /// To be called whenever the contigs' positions have changed.
     pub fn place_contigs(&mut self, evidence: &Evidence) {
         let features = |contig| (evidence.composition.positions.row(contig), evidence.depth.profile(contig));
+        self.forget_contigs();
         self.vectors = self.embed(evidence, evidence.count(), features);
+    }
+
+    /// Frees the vectors before new ones are made, and after their last use.
+    pub fn forget_contigs(&mut self) {
+        self.vectors = Matrix::zeros(0, 0);
     }
 
     /// For each cluster the nearest ones, itself among them.

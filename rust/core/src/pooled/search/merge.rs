@@ -58,20 +58,73 @@ struct Graph<'a> {
     contacts: Vec<BTreeMap<u32, Contact>>,
 }
 
+/// Joining is serial, so many clusters are first joined within their neighbourhoods, side by side.
 pub fn merge(
     evidence: &Evidence,
     embedding: &Embedding,
-    clusters: Vec<Cluster>,
+    mut clusters: Vec<Cluster>,
     control: &Control,
 ) -> Result<Vec<Cluster>> {
+    let most = evidence.params.neighbourhood_clusters;
+    if clusters.len() > 2 * most {
+        let least = evidence.merge_threshold(Sizes::of(&clusters).effective_count());
+        let groups = neighbourhoods(&embedding.neighbours(evidence, &clusters, control)?, most);
+        let (mut labels, mut next) = (vec![NONE; evidence.count()], 0);
+        let take = |group: Vec<u32>| {
+            let take = |&cluster: &u32| std::mem::take(&mut clusters[cluster as usize]);
+            let (first, group) = (next, Vec::from_iter(group.iter().map(take)));
+            for cluster in &group {
+                cluster.contigs().for_each(|contig| labels[contig] = next);
+                next += 1;
+            }
+            (first, group)
+        };
+        let groups: Vec<_> = groups.into_iter().map(take).collect();
+        let joined = groups.into_par_iter().with_max_len(1).map(|(first, group)| {
+            let contacts = cluster::contacts_among(evidence, &group, &labels, first);
+            join_surest(evidence, embedding, (group, contacts), |_| least, control)
+        });
+        clusters = joined.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
+    }
     let contacts = cluster::contacts(evidence, &clusters);
+    let least = |sizes: &Sizes| evidence.merge_threshold(sizes.effective_count());
+    join_surest(evidence, embedding, (clusters, contacts), least, control)
+}
+
+/// Groups of up to `most` clusters. Each joins its nearest neighbour's group, then that of the next, and so on.
+fn neighbourhoods(neighbours: &[[u32; NEIGHBOURS]], most: usize) -> Vec<Vec<u32>> {
+    let mut homes: Vec<u32> = (0..neighbours.len() as u32).collect();
+    let mut groups: Vec<Vec<u32>> = homes.iter().map(|&cluster| vec![cluster]).collect();
+    for rank in 0..NEIGHBOURS {
+        for (cluster, found) in neighbours.iter().enumerate().filter(|(_, found)| found[rank] != NONE) {
+            let mut pair = [cluster, found[rank] as usize].map(|cluster| homes[cluster] as usize);
+            pair.sort_by_key(|&home| groups[home].len());
+            if pair[0] != pair[1] && groups[pair[0]].len() + groups[pair[1]].len() <= most {
+                let moved = std::mem::take(&mut groups[pair[0]]);
+                moved.iter().for_each(|&cluster| homes[cluster as usize] = pair[1] as u32);
+                groups[pair[1]].extend(moved);
+            }
+        }
+    }
+    groups.retain(|group| !group.is_empty());
+    groups
+}
+
+/// Joins the surest pair again and again, while its odds reach `least`.
+fn join_surest(
+    evidence: &Evidence,
+    embedding: &Embedding,
+    (clusters, contacts): (Vec<Cluster>, Vec<BTreeMap<u32, Contact>>),
+    least: impl Fn(&Sizes) -> f32,
+    control: &Control,
+) -> Result<Vec<Cluster>> {
     let pairs = pairs(embedding.neighbours(evidence, &clusters, control)?, &contacts);
     let mut graph = Graph::new(evidence, clusters, &pairs, contacts);
     let offers = pairs.par_iter().take_any_while(|_| control.check().is_ok());
     let mut offers = BinaryHeap::from(offers.filter_map(|&pair| graph.offer(pair)).collect::<Vec<_>>());
     while let Some(Offer { odds, pair, sizes }) = offers.pop() {
         control.check()?;
-        if f32::from_bits(odds) < evidence.merge_threshold(graph.sizes.effective_count()) {
+        if f32::from_bits(odds) < least(&graph.sizes) {
             break;
         }
         let now = graph.sizes(pair);
@@ -173,5 +226,26 @@ impl<'a> Graph<'a> {
             cluster = self.parents[cluster as usize];
         }
         cluster
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn neighbourhoods_are_bounded_and_keep_the_nearest_together() {
+        // Each cluster's nearest is its twin, and the next ones lead along a ring.
+        let ring = |cluster: u32| {
+            std::array::from_fn(|rank| if rank == 0 { cluster ^ 1 } else { (cluster + rank as u32) % 100 })
+        };
+        let groups = neighbourhoods(&Vec::from_iter((0..100).map(ring)), 9);
+        let mut all = groups.concat();
+        all.sort_unstable();
+        assert_eq!(all, Vec::from_iter(0..100));
+        for group in groups {
+            assert!((3..=9).contains(&group.len()), "{group:?}");
+            assert!(group.iter().all(|cluster| group.contains(&(cluster ^ 1))));
+        }
     }
 }

@@ -16,9 +16,10 @@ pub use self::assign::Membership;
 use self::assign::{CANDIDATES, Scope};
 use self::candidates::Embedding;
 use super::cluster::{self, Cluster, NONE};
-use super::evidence::Evidence;
+use super::evidence::{Composition, Evidence};
 use super::learn::{self, Member, close_axes, link_worth, metric, noise, unclustered};
-use crate::matrix::Matrix;
+use crate::composition::codon_words;
+use crate::simd::lanes;
 use crate::{Control, Result};
 
 pub struct Search<'a> {
@@ -211,6 +212,9 @@ impl<'a> Search<'a> {
     fn assign(&mut self, scope: Scope) -> Result<()> {
         self.evidence.composition.diversity = metric::diversity(&self.evidence);
         let (evidence, shortlists) = (&self.evidence, self.shortlists(scope)?);
+        if scope == Scope::All {
+            self.embedding.forget_contigs();
+        }
         let clusters = (&self.clusters[..], &self.weights[..]);
         assign::assign(evidence, clusters, &shortlists, &mut self.memberships, scope, self.control)?;
         let clustered = self.clusters.iter().map(|cluster| cluster.members.len()).sum();
@@ -254,6 +258,7 @@ impl<'a> Search<'a> {
         let members = self.training_members(&self.clusters, noise::members_needed(&self.evidence.depth));
         noise::refit(&mut self.evidence, &members);
         if self.evidence.depth.samples > 1 {
+            self.embedding.forget_contigs();
             self.embedding = Embedding::learn(&self.evidence);
             self.reweigh();
         }
@@ -261,18 +266,25 @@ impl<'a> Search<'a> {
 
     fn refit_metric(&mut self) {
         let members = self.training_members(&self.clusters, self.evidence.params.metric_members);
-        self.move_contigs(metric::refitted(&self.evidence, &members));
+        let axes = metric::refitted(&self.evidence, &members);
+        axes.project_over(&mut self.evidence.composition.positions, |_, old, row| row.copy_from_slice(old));
+        self.follow_moved_contigs();
     }
 
     fn learn_close_axes(&mut self) -> Result<()> {
         let members = self.training_members(&self.clusters, self.evidence.params.close_axes_members);
         let clusters = (&self.clusters[..], &self.weights[..]);
-        self.move_contigs(close_axes::positions(&self.evidence, clusters, &members, self.control)?);
+        let (axes, centre) = close_axes::axes(&self.evidence, clusters, &members, self.control)?;
+        let Composition { words, positions, .. } = &mut self.evidence.composition;
+        axes.project_over(positions, |contig, _, row| {
+            codon_words::unpack(words[contig], row);
+            lanes::add_scaled(row, &centre, -1.0);
+        });
+        self.follow_moved_contigs();
         Ok(())
     }
 
-    fn move_contigs(&mut self, positions: Matrix) {
-        self.evidence.composition.positions = positions;
+    fn follow_moved_contigs(&mut self) {
         self.embedding.place_contigs(&self.evidence);
         self.reweigh();
     }

@@ -66,8 +66,13 @@ impl Search<'_> {
                 *doubts.entry(pair).or_default() += member.doubt * length / smaller;
             }
         }
-        let mut doubts: Vec<_> =
-            doubts.into_iter().filter(|(_, doubt)| *doubt > params.close_doubt).collect();
+        let contacts = cluster::contacts(&self.evidence, &self.clusters);
+        let is_close = |&([a, b], doubt): &([usize; 2], f32)| {
+            let shared = contacts[a].get(&(b as u32)).map_or(0.0, |contact| contact.duplicated);
+            let smaller = bases(a as u32).min(bases(b as u32));
+            doubt > params.close_doubt && shared >= params.close_duplication * smaller
+        };
+        let mut doubts: Vec<_> = doubts.into_iter().filter(is_close).collect();
         doubts.sort_by(|a, b| b.1.total_cmp(&a.1));
         doubts.into_iter().map(|(pair, _)| pair).collect()
     }
@@ -87,7 +92,8 @@ impl Search<'_> {
             // The inner search only says which of the group's clusters, and not whether any.
             let stays = if part.number(outer.rival).is_some() { 1.0 } else { outer.confidence };
             let (confidence, doubt) = (stays * inner.confidence, 1.0 - stays * (1.0 - inner.doubt));
-            (contig, Membership { confidence, doubt, outlier: inner.outlier, ..outer })
+            let cluster = inner.label().map_or(NONE, |_| outer.cluster);
+            (contig, Membership { cluster, confidence, doubt, outlier: inner.outlier, ..outer })
         };
         let outer = |contig: u32| contigs[contig as usize];
         let members = |cluster: Cluster| cluster.members.into_iter().map(outer).collect();

@@ -35,7 +35,7 @@ fn best_cut(evidence: &Evidence, cluster: &Cluster) -> Option<[Cluster; 2]> {
             .map(|(_, halves)| halves);
     }
     divide(evidence, &cluster.members, &found?, relatedness)
-        .filter(|halves| pair_odds(evidence, halves) < params.split_odds)
+        .filter(|[a, b]| evidence.union_odds(a, b) < params.split_odds)
 }
 
 /// The most different halves of `members` that a few starts lead to, if any are promising.
@@ -100,7 +100,7 @@ fn worst_fits(evidence: &Evidence, cluster: &Cluster, members: &[u32]) -> Vec<u3
     found
 }
 
-/// Divides the members until the halves stop changing, and returns them with their pair odds.
+/// Divides the members until the halves stop changing, and returns them with the odds of their union.
 fn converge(
     evidence: &Evidence,
     members: &[u32],
@@ -111,17 +111,12 @@ fn converge(
     for step in 0..steps {
         let before = halves[0].bases;
         halves = divide(evidence, members, &halves, relatedness)?;
-        odds = pair_odds(evidence, &halves);
+        odds = evidence.union_odds(&halves[0], &halves[1]);
         if halves[0].bases == before || step > 0 && odds > evidence.params.negligible_odds {
             break;
         }
     }
     Some((odds, halves))
-}
-
-fn pair_odds(evidence: &Evidence, [a, b]: &[Cluster; 2]) -> f32 {
-    evidence.pair_odds(a, b, &evidence.contacts.between(&a.members, &b.members))
-        - evidence.merge_threshold(evidence.genomes)
 }
 
 /// Gives each member to the likelier half; the surest go first and claim their markers.

@@ -135,6 +135,11 @@ def score(folder: Path, contig2bin: Path, smallest: int = MIN_BIN_SIZE) -> dict[
     return counts | {"purity": round(purity, 3), "recall": round(found.recall, 3)}
 
 
+def peer_bins(work: Path, folder: Path, tool: str, fill: Callable[[Path], object]) -> Path:
+    """Another binner's table for a set. It is slow to make, so the scripts share it."""
+    return cached(work / "peers" / folder.name / tool, fill) / "contig2bin.tsv"
+
+
 def write_contig2bin(bins: Iterable[Path], path: Path) -> Path:
     """Turn bins as FASTA files, which is how MetaBAT leaves them, into the table that `score` takes."""
     with path.open("w") as table:

@@ -92,7 +92,7 @@ def metabat_bins(folder: Path, args: Namespace) -> Path:
         for file in files:
             file.unlink()
 
-    return harness.cached(args.work / "peers" / folder.name / "metabat2", fill) / "contig2bin.tsv"
+    return harness.peer_bins(args.work, folder, "metabat2", fill)
 
 
 def measure(name: str, scratch: Path, args: Namespace) -> Result:

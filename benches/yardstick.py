@@ -16,7 +16,7 @@ import tempfile
 from argparse import Namespace
 from collections.abc import Iterable
 from dataclasses import asdict
-from functools import cache
+from functools import cache, partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -68,6 +68,8 @@ def run_tool(tool: str, folder: Path, args: Namespace) -> Result:
         cost = harness.measure([*command, "-t", args.threads], cwd=out)
         if tool not in METHODS:
             harness.write_contig2bin(out.glob("bin.*.fa"), out / "contig2bin.tsv")
+            if folder.parent == args.work / "sets":
+                harness.peer_bins(args.work, folder, tool, partial(shutil.copy, out / "contig2bin.tsv"))
         return harness.score(folder, out / "contig2bin.tsv", smallest) | asdict(cost)
 
 

@@ -54,10 +54,10 @@ jobs:
         with:
           command: sdist
           args: --out dist
-      - name: Run the demo from the sdist
+      - name: Run the demo from the sdist, built with the least Rust
         working-directory: ${{ runner.temp }}
         run: |
-          rustup update stable
+          rustup default "$(grep '^rust-version' "$GITHUB_WORKSPACE/Cargo.toml" | cut -d '"' -f 2)"
           pip install "$GITHUB_WORKSPACE"/dist/*.tar.gz
           metabat-rs demo
       - uses: actions/upload-artifact@v4

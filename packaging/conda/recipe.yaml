@@ -24,7 +24,7 @@ outputs:
       build:
         - ${{ compiler('c') }}
         - ${{ stdlib('c') }}
-        - rust >=1.94
+        - rust >=1.90
       host:
         - python 3.11.*
         - python-abi3

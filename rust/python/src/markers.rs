@@ -11,9 +11,9 @@ use pyo3::types::{PyByteArray, PyDict};
 
 use crate::job::to_python;
 
-/// Spells the record once, for its NumPy type and for both directions.
+/// Spells the record once, for its NumPy type and for both directions. `!= 0` marks a `bool`.
 macro_rules! record {
-    ($($field:ident: $stored:ty as $code:literal),*) => {
+    ($($field:ident: $stored:ty as $code:literal $(!= $no:literal)?),*) => {
         const FIELDS: &[(&str, &str)] = &[("contig", "<u4"), $((stringify!($field), $code)),*];
 
         fn pack((contig, hit): &(u32, Hit), bytes: &mut Vec<u8>) {
@@ -23,15 +23,17 @@ macro_rules! record {
 
         fn unpack(bytes: &mut &[u8]) -> Option<(u32, Hit)> {
             let contig = u32::from_le_bytes(take(bytes)?);
-            Some((contig, Hit { $($field: <$stored>::from_le_bytes(take(bytes)?).try_into().ok()?),* }))
+            Some((contig, Hit {
+                $($field: (<$stored>::from_le_bytes(take(bytes)?) $(!= $no)?).try_into().ok()?),*
+            }))
         }
     };
 }
 
 record!(
-    family: u16 as "<u2", start: u64 as "<i8", end: u64 as "<i8", reverse: u8 as "?", bits: f32 as "<f4",
-    profile_start: u16 as "<u2", profile_end: u16 as "<u2", profile_length: u16 as "<u2",
-    cut_start: u8 as "?", cut_end: u8 as "?"
+    family: u16 as "<u2", start: u64 as "<i8", end: u64 as "<i8", reverse: u8 as "?" != 0,
+    bits: f32 as "<f4", profile_start: u16 as "<u2", profile_end: u16 as "<u2",
+    profile_length: u16 as "<u2", cut_start: u8 as "?" != 0, cut_end: u8 as "?" != 0
 );
 
 fn take<const N: usize>(bytes: &mut &[u8]) -> Option<[u8; N]> {

@@ -33,9 +33,10 @@ pub fn count(codes: &[u8]) -> [u32; TETRAMERS] {
     let mut words = [0u32; 256];
     let mut start = 0;
     for end in memchr::memchr_iter(UNKNOWN, codes).chain([codes.len()]) {
-        for window in codes[start..end].array_windows::<4>() {
+        for window in codes[start..end].windows(4) {
+            let four = u32::from_le_bytes([window[0], window[1], window[2], window[3]]);
             // One multiplication gathers the four two-bit codes in the top byte.
-            words[(u32::from_le_bytes(*window).wrapping_mul(0x4010_0401) >> 24) as usize] += 1;
+            words[(four.wrapping_mul(0x4010_0401) >> 24) as usize] += 1;
         }
         start = end + 1;
     }

@@ -65,7 +65,7 @@ def row(args, contigs, samples):
 
 def main():
     parser = harness.arguments(__doc__)
-    parser.add_argument("--contigs", type=int, default=30_000_000, help="default: %(default)s, for 24 GB")
+    parser.add_argument("--contigs", type=int, default=20_000_000, help="default: %(default)s")
     args = parser.parse_args()
     rows = [row(args, GENOMES * CONTIGS_PER_GENOME, _core.MAX_SAMPLES), row(args, args.contigs, 1)]
     harness.print_table(rows)

@@ -12,7 +12,8 @@ import harness
 from labelled import LabelledSet
 from metabat_rs import presets
 
-REAL = ("infant-gut", "mouse-gut", "halite", "assembled")
+REAL = ("infant-gut", "mouse-gut", "halite")
+ASSEMBLED = (*REAL, "assembled")
 SIMULATED = ("single", "cohort", "long-read", "relatives")
 # For the presets and the calibration alone. Their labels are exact.
 CROWDED = ("long-tail", "crowd")
@@ -71,20 +72,20 @@ def main():
     parser.add_argument("--also", nargs="+", default=[], help="folders of further sets, for the presets")
     args = parser.parse_args()
     parts, by_preset, tallies = defaultdict(Counter), defaultdict(Counter), defaultdict(lambda: np.zeros(3))
-    names = harness.at_hand(args.data, (*REAL, *SIMULATED, *CROWDED))
+    names = harness.at_hand(args.data, (*ASSEMBLED, *SIMULATED, *CROWDED))
     folders = [harness.yardstick_set(args.data, args.work, name) for name in names]
     for folder in [*folders, *map(harness.absolute, args.also)]:
         data = LabelledSet.read(folder)
         found = data.cluster(args.threads)
-        if folder.name not in REAL[:3]:
+        if folder.name not in REAL:
             calibrate(data, found, tallies)
             for preset in presets.PRESETS:
                 by_preset[preset].update(score(args, data, data.bins(found, preset)))
-        if folder.name in (*REAL, *SIMULATED):
+        if folder.name in (*ASSEMBLED, *SIMULATED):
             others = ((label, own.cluster(args.threads, **values)) for label, own, values in variants(data))
             for label, result in itertools.chain([("nothing", found)], others):
                 scores = score(args, data, data.bins(result))
-                kind = "assembled" if folder.name in REAL else "cut"
+                kind = "assembled" if folder.name in ASSEMBLED else "cut"
                 parts[label].update({f"Near-complete, {kind}": scores["Near-complete"]})
                 parts[label].update({key: scores[key] for key in ("Medium", "Mixed")})
     tables = {

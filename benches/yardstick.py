@@ -26,8 +26,7 @@ from labelled import min_bin_size
 
 WITH_PEERS = ("infant-gut", "mouse-gut", "assembled", "single", "trio", "cohort", "strains", "long-read")
 CROWDED = ("halite", "sludge", "long-tail", "relatives", "sparse", "crowd", "virome")
-# These have no seeds.
-REAL = ("infant-gut", "mouse-gut", "assembled", "halite", "sludge")
+UNSEEDED = ("infant-gut", "mouse-gut", "assembled", "halite", "sludge")
 SCORED = (*WITH_PEERS, "paper", *CROWDED)
 TIMED_ONLY = ("scale-100k", "scale-1m")
 METHODS = ("pooled", "medoid")
@@ -100,7 +99,7 @@ def results(name: str, args: Namespace, seed: int = 1, variant: str = VARIANTS[0
             if key.items() <= found[tool].items():
                 continue
             print(f"{name}, seed {seed}, {variant}: {tool}", file=sys.stderr, flush=True)
-            folder = harness.yardstick_set(args.data, args.work, name, 1 if name in REAL else seed)
+            folder = harness.yardstick_set(args.data, args.work, name, seed)
             if variant != VARIANTS[0]:
                 if not any(Path(scratch).iterdir()):
                     write_variant(folder, variant, seed, Path(scratch))
@@ -164,11 +163,8 @@ def standing(args: Namespace) -> str:
 
 def spread(args: Namespace) -> str:
     rows = []
-    for name in (name for name in args.sets if name in SCORED):
-        runs = [
-            results(name, args, seed, "reordered" if name in REAL and seed > 1 else VARIANTS[0])
-            for seed in range(1, args.seeds + 1)
-        ]
+    for name in (name for name in args.sets if name in SCORED and name not in UNSEEDED):
+        runs = [results(name, args, seed) for seed in range(1, args.seeds + 1)]
         for tool in args.tools:
             row = {"Set": name, "Tool": tool}
             row["Near-complete at each seed"] = ", ".join(str(run[tool]["near_complete"]) for run in runs)
@@ -180,8 +176,7 @@ def spread(args: Namespace) -> str:
                 values = [run[tool][key] for run in runs]
                 row[heading] = f"{statistics.mean(values):.{digits}f} ± {statistics.stdev(values):.{digits}f}"
             rows.append(row)
-    note = "Mean and standard deviation. Sets that have no seed get their contigs in another order."
-    return f"{note}\n\n{harness.table(rows)}"
+    return f"Mean and standard deviation:\n\n{harness.table(rows)}"
 
 
 def steadiness(args: Namespace) -> str:

@@ -99,9 +99,7 @@ def bin_cohort(
     of None stops after binning. The rest are as for `bin_contigs` and `Binning.write`.
     """
     if find_spec("snakemake") is None:
-        raise MetabatError(
-            "cohorts run on Snakemake, which is not installed: pip install 'metabat-rs[cluster]'"
-        )
+        raise MetabatError("cohorts run on Snakemake, which is not installed: pip install 'snakemake>=9'")
     if not (memory_gb > 0 and job_threads > 0 and (jobs is None or jobs > 0)):
         raise ParameterError("the memory budget, the threads of a job and the number of jobs must be above 0")
     if max_samples < 0:

@@ -1,4 +1,4 @@
-//! Every tunable number of the default method.
+//! The numbers of the default method that a benchmark can set without a new build.
 //!
 //! "Odds" are natural logarithms of odds (nats), and a "share" runs from 0 to 1. Numbers that are
 //! arrays, the starting values of the noise, stand in `evidence/` beside the model that they start.

@@ -68,7 +68,8 @@ def main():
     for name, folder in folders:
         data = LabelledSet.read(folder, min_bin_size(name))
         genomes = read_genomes(folder, data.assembly, lambda genome: genome.startswith(left_out))
-        found.append(list(examples(replace(data, genomes=genomes), args.threads)))
+        if (genomes >= 0).any():
+            found.append(list(examples(replace(data, genomes=genomes), args.threads)))
     source = SOURCE.read_text()
     for name, parts in zip(("CONTIG", "CLUSTER"), zip(*found, strict=True), strict=True):
         traits, outcomes = map(np.concatenate, zip(*parts, strict=True))

@@ -14,6 +14,9 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         assert!((-1..contigs).contains(&record.contig));
         record.edit_distance().and(record.listed_substitutions()).map(drop)
     };
-    let work = |records: &Records, _, (): &mut ()| Ok(records.visit(inspect).expect("valid BAM records"));
+    let work = |records: &Records, _, (): &mut ()| {
+        records.visit(inspect).expect("valid BAM records");
+        Ok(())
+    };
     accepted(stream.process(work, |()| Ok(true)));
 });

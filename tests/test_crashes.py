@@ -46,7 +46,7 @@ def test_a_signal_in_an_import_or_a_finaliser_is_neither_printed_nor_lost(tmp_pa
 def test_an_allocation_that_fails_in_the_core_gives_one_line_and_leaves_no_draft(tmp_path):
     # So many bins take terabytes, in a place that cannot return an error.
     script = GUARDED.format(
-        "import metabat_rs as m, numpy as np; m.Staging().__enter__().file('out.tsv'); "
+        "import metabat_rs as m, metabat_rs.jobs, numpy as np; m.Staging().__enter__().file('out.tsv'); "
         "m._core.depth_totals(m.jobs.Job(1), np.ones((1, 1), 'f4'), np.ones(1, int), np.ones(1, 'i'), 10**12)"
     )
     done = subprocess.run(

@@ -137,7 +137,8 @@ def test_the_largest_report_is_under_10_mb(community, tmp_path):
     rows = np.arange(count) % len(small.assembly)
     fields = ("lengths", "known_bases", "gc_bases", "circular", "digests", "tnf")
     arrays = {field: getattr(small.assembly, field)[rows] for field in fields} | {
-        "originals": np.arange(count)
+        "originals": np.arange(count),
+        "homology_ends": np.zeros(count, np.int64),
     }
     names = [f"{row}_{'é<' * 20}" for row in range(count)]
     labels, depths = np.arange(count, dtype=np.int32) % 6000, np.ones((count, 100), np.float32)

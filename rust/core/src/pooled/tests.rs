@@ -120,10 +120,14 @@ fn the_fit_recovers_the_variance_of_composition() {
 #[test]
 fn the_fit_recovers_the_variance_of_counting_reads() {
     for read in [100.0, 1500.0] {
-        Community::new(6, read).with_evidence(|mut evidence, genomes| {
+        let community = Community::new(6, read);
+        community.with_evidence(|mut evidence, genomes| {
             fit_noise(&mut evidence, &genomes);
+            // The samples have been brought to a unit of their own.
+            let unit = evidence.depth.depths.values.iter().sum::<f32>()
+                / community.depths.iter().flatten().sum::<f32>();
             let (length, depth) = (4000.0, 8.0);
-            let truth = depth * read as f32 / (length + read as f32);
+            let truth = unit * depth * read as f32 / (length + read as f32);
             // The squared scale of Student's t with three degrees of freedom is 0.68 of a normal variance.
             let ratio = evidence.depth.noise.at(length).variance(depth) / (0.68 * truth);
             assert!((0.75..1.3).contains(&ratio), "{ratio} for reads of {read}");

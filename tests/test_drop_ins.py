@@ -286,6 +286,8 @@ def test_run_metabat_recomputes_its_depths(shell, community):
     second = metabat_rs.read_coverage("my contigs.fa.depth.txt")
     assert len(second.samples) == 1
     assert 0 < second.mean.sum() < 0.99 * first.mean[:, 0].sum()
+    shell('PCTID=97.9 runMetaBat.sh "my contigs.fa" "$1"', community.bams[0])
+    assert (metabat_rs.read_coverage("my contigs.fa.depth.txt").mean[:, 0] == first.mean[:, 0]).all()
 
 
 def test_shims_replace_only_shims(call):

@@ -1,4 +1,4 @@
-"""The exceptions of metabat_rs. Each holds one line of text, so it survives pickling."""
+"""The exceptions of metabat_rs. Each holds only its message, so it survives pickling."""
 
 import re
 

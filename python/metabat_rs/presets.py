@@ -1,4 +1,4 @@
-"""Every default and preset. Imports nothing heavy, since the command line's help shows them."""
+"""The presets and shared defaults. Imports nothing heavy, since the command line's help shows them."""
 
 from typing import NamedTuple
 
@@ -22,7 +22,7 @@ class Cutoffs(NamedTuple):
     trust: float
     """The least trust in its cluster."""
     keeps_groups: bool = False
-    """Whether relatives that could not be separated make one bin together."""
+    """Whether relatives that could not be separated make one bin, unless it would pass for a genome."""
 
 
 POOLED_CUTOFFS = {

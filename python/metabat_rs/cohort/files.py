@@ -38,7 +38,7 @@ def check_assembly(path: Path) -> int:
 
 def check_reads(path: Path) -> None:
     head, _ = _head(path)
-    if head.startswith((b"BAM\1", b"CRAM", b"@HD\t", b"@SQ\t")):
+    if head.startswith((b"BAM\1", b"CRAM", b"@HD\t", b"@SQ\t", b"@PG\t")):
         raise Problem(f"{path}: holds alignments; put it in the column of that name")
     if not head.startswith((b"@", b">")):
         raise Problem(f"{path}: {'is not FASTQ or FASTA' if head else 'is empty'}")

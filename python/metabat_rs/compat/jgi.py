@@ -16,22 +16,19 @@ def main(arguments: Sequence[str]) -> int:
         return 0
     args = parser.parse_intermixed_args(arguments)
     # Not at the top, since it loads NumPy.
+    from metabat_rs.compat.depth_rules import depth_rules
     from metabat_rs.compat.paired_contigs import read_and_write_pairs
-    from metabat_rs.coverage.rules import DropInRules, PairedContigRules
 
     if args.weightMapQual:
         notice("--weightMapQual")
-    identity = args.percentIdentity
-    try:
-        rules = (PairedContigRules if args.pairedContigs else DropInRules)(
-            # MetaBAT cuts the threshold to an integer; a share such as 0.97 is left to be refused.
-            min_identity=identity // 1 if identity and identity >= 1 else identity,
-            min_mapq=args.minMapQual,
-            trim=0 if args.includeEdgeBases else args.maxEdgeBases,
-            matches_only=args.noIntraDepthVariance,
-        )
-    except metabat_rs.ParameterError as error:
-        parser.error(str(error))
+    rules = depth_rules(
+        parser,
+        args.percentIdentity,
+        pairs=bool(args.pairedContigs),
+        min_mapq=args.minMapQual,
+        trim=0 if args.includeEdgeBases else args.maxEdgeBases,
+        matches_only=args.noIntraDepthVariance,
+    )
     threads, fasta = threads_allowed(), args.referenceFasta
     files = list(map(metabat_rs.SampleFile.parse, args.files))
     with metabat_rs.Staging(inputs=filter(None, [*files, fasta])) as staging:

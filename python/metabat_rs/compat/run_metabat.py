@@ -26,9 +26,9 @@ def main(arguments: Sequence[str]) -> int:
     except ValueError:
         parser.error(f"PCTID must be a number, not {os.environ['PCTID']!r}")
     # Not at the top, since it loads NumPy.
-    from metabat_rs.coverage.rules import DropInRules
+    from metabat_rs.compat.depth_rules import depth_rules
 
-    rules = DropInRules(min_identity=identity)
+    rules = depth_rules(parser, identity)
     name = PurePath(args.inFile).name
     flags = arguments[: arguments.index(args.inFile)]
     last_word = flags[-1].replace(os.sep, "_") if flags else ""

@@ -49,9 +49,11 @@ def merge_depths(assembly: Assembly, coverage: Coverage) -> Coverage:
         probes = _longest(np.flatnonzero(greatest.any(axis=1)), assembly.lengths[firsts], _PROBES)
         relatives = coverage.mean[_relatives(assembly, firsts[probes], firsts)][:, ~is_shared]
         is_shared[~is_shared] = _share_reads(sums[probes], greatest[probes], is_equal[probes], relatives)
+    treatment = "added up" if is_shared.any() else "taken once"
+    treatment += ", except in tables" if is_shared.any() and not is_shared.all() else ""
     log.info(
         "%s contigs repeat an earlier one, such as %s, and follow it; the copies' depths are %s",
-        *(f"{copies.size:,}", assembly.names[copies[0]], "added up" if is_shared.all() else "taken once"),
+        *(f"{copies.size:,}", assembly.names[copies[0]], treatment),
     )
 
     def merged(values: Floats) -> Floats:

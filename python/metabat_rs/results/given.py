@@ -49,7 +49,7 @@ def read_listings(bins: Grouping | Iterable[Grouping], threads: int | None) -> l
 
 
 def files_of(path: StrPath) -> list[StrPath]:
-    """The files that `read_listings` reads for a path."""
+    """The path itself or, of a folder, its contig2bin.tsv and the FASTA files directly in it."""
     if not Path(path).is_dir():
         return [path]
     return [Path(path, "contig2bin.tsv"), *fasta_files(Path(path))]

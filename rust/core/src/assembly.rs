@@ -21,7 +21,7 @@ const LARGE_CHUNK_BYTES: usize = 16 << 20;
 /// Which features to take.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Wanted {
-    /// Shorter contigs get no features, only a name, a length and base counts.
+    /// Shorter contigs get no digest, composition, marker hits or seeds of homology.
     pub min_length: usize,
     pub tnf: bool,
     pub codon_words: bool,

@@ -106,7 +106,7 @@ fn first_reads(py: Python, job: Job, source: PySource, count: usize) -> PyResult
     job.run(py, |control| fastq::first_reads(source.borrow(), count, control))
 }
 
-/// How a file's text starts, and whether it is compressed.
+/// How a file's text starts, and whether its length is unknown, as that of a compressed file is.
 #[pyfunction]
 fn read_head(source: PySource) -> PyResult<(Vec<u8>, bool)> {
     let (source, mut head) = (source.borrow(), Vec::new());

@@ -140,7 +140,9 @@ class Features:
         except ValueError as error:
             raise ParameterError(f"pairs: {error}") from None
         if first.size > _MAX_PAIRS:
-            raise ParameterError(f"{first.size:,} pairs are over the limit of {_MAX_PAIRS:,}; use pairs=")
+            raise ParameterError(
+                f"{first.size:,} pairs are over the limit of {_MAX_PAIRS:,}; ask for fewer with pairs="
+            )
         with Job(threads) as job:
             return _core.pair_distances(job, self, kind, first.ravel(), second.ravel()).reshape(first.shape)
 

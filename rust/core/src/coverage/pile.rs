@@ -52,10 +52,6 @@ impl Default for Pile {
 }
 
 impl Pile {
-    pub fn is_empty(&self) -> bool {
-        matches!(self, Self::Few(stretches) if stretches.is_empty())
-    }
-
     /// `stretch` comes from [`Window::clip`] and is not empty.
     #[inline]
     pub fn add(&mut self, window: Window, stretch: Range<u32>) {
@@ -147,7 +143,7 @@ mod tests {
             let mean = inside.iter().sum::<f64>() / 2850.0;
             let variance = inside.iter().map(|depth| (depth - mean).powi(2)).sum::<f64>() / 2849.0;
             assert_eq!(pile.finish(window), Depth { mean: mean as f32, variance: variance as f32 });
-            assert!(pile.is_empty());
+            assert!(matches!(&pile, Pile::Few(stretches) if stretches.is_empty()));
         }
     }
 

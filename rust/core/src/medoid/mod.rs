@@ -28,7 +28,7 @@ pub struct Settings {
 }
 
 pub struct Clustering {
-    /// -1 for a contig that is alone and too short to be a bin.
+    /// -1 for a contig that is not usable, or is left alone and is no bin by itself.
     pub clusters: Vec<i32>,
     /// The similarity to the medoid or, for a recruit, to the member that drew it in.
     pub similarity: Vec<f32>,

@@ -122,7 +122,7 @@ impl Read {
             self.codes[at] = substitute(self.codes[at], random);
         }
         for _ in 0..(0.7 * doubt * length as f64 + random.unit()) as usize {
-            // The later of two cycles, more often than not, makes doubt rise along the read.
+            // The later of two cycles, three times in seven, makes doubt rise along the read.
             let cycles = [random.below(length), random.below(length)];
             let cycle = if random.below(7) < 3 { cycles[0].max(cycles[1]) } else { cycles[0] };
             let at = if self.reverse { length - 1 - cycle } else { cycle };

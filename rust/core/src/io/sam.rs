@@ -15,7 +15,8 @@ use crate::{Control, Result};
 
 const FRAMING: Framing = Framing { cut: last_line_end, max_record_bytes: 1 << 28 };
 const UNUSUAL: &str = "is not SAM as mappers write it";
-const BASE_CODES: [u8; 256] = {
+/// Each letter's four bits in BAM.
+pub(crate) const BASE_CODES: [u8; 256] = {
     let (mut codes, mut code) = ([15; 256], 0);
     while code < 16 {
         let letter = b"=ACMGRSVTWYHKDBN"[code as usize];

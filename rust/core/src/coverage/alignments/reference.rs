@@ -6,6 +6,7 @@ use super::catalog::Catalog;
 use crate::io::bam::record::{Record, base_at, op};
 use crate::io::chunks::{Chunk, Chunks};
 use crate::io::fasta;
+use crate::io::sam::BASE_CODES;
 use crate::io::text::Source;
 use crate::{Control, Result};
 
@@ -61,12 +62,7 @@ impl<'a> Reference<'a> {
 
     /// On one thread, since the others may be waiting for it.
     fn load(&self, source: Source) -> Result<Vec<Box<[u8]>>> {
-        let mut codes = [15u8; 256];
-        for (code, letter) in (0..).zip(*b"=ACMGRSVTWYHKDBN") {
-            codes[usize::from(letter)] = code;
-            codes[usize::from(letter.to_ascii_lowercase())] = code;
-        }
-        let code = |letter: Option<&u8>| letter.map_or(0, |&letter| codes[usize::from(letter)]);
+        let code = |letter: Option<&u8>| letter.map_or(0, |&letter| BASE_CODES[usize::from(letter)]);
         let mut contigs = vec![Box::default(); self.catalog.lengths.len()];
         let (mut chunks, mut chunk, mut letters) =
             (Chunks::open(source, fasta::FRAMING, self.control)?, Chunk::default(), Vec::new());
